@@ -1,0 +1,1 @@
+"""Benchmarks that produce the figures in the docs. Run each with `python -m benchmarks.NAME`."""

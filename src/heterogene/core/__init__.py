@@ -1,0 +1,1 @@
+"""What every method shares: array types, labels, parallel tasks and progress."""
