@@ -1,0 +1,1 @@
+"""Nested Gaussian graphical models: groups, subgroups and their gene networks."""

@@ -1,0 +1,108 @@
+"""The E-step of a Gaussian mixture, and the statistics that every M-step starts from."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+from scipy.linalg import blas
+
+from heterogene.core.arrays import Floats, Ints
+from heterogene.core.labels import one_hot
+from heterogene.networks.linalg import cholesky, combine, diagonals, outer
+
+# Real genes pile up at zero within a class, where the likelihood would be unbounded.
+VARIANCE_FLOOR = 0.01
+# Skipping samples that are all but certainly elsewhere makes the statistics cost n p², not K n p².
+NEGLIGIBLE_MEMBERSHIP = 1e-8
+
+
+class Mixture(Protocol):
+    """Anything with (K,) weights, (K, p) means and (K, p, p) precisions."""
+
+    @property
+    def weights(self) -> Floats: ...
+    @property
+    def means(self) -> Floats: ...
+    @property
+    def precisions(self) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The (n, K) membership probabilities L_ik, and the (n,) log-densities of the samples."""
+
+    memberships: Floats
+    log_densities: Floats
+
+    @classmethod
+    def from_log_joint(cls, log_joint: Floats) -> Self:
+        """From the (n, K) values of log π_k f_k(x_i)."""
+        peak = log_joint.max(axis=1, keepdims=True)
+        joint = np.exp(log_joint - peak)
+        total = joint.sum(axis=1, keepdims=True)
+        return cls(joint / total, (peak + np.log(total)).ravel())
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self.log_densities.sum())
+
+    @property
+    def labels(self) -> Ints:
+        return np.asarray(self.memberships.argmax(axis=1))
+
+
+def log_gaussian(X: Floats, mean: Floats, precision: Floats) -> Floats:
+    """log N(x_i; mean, precision⁻¹) for each row of X."""
+    factor = cholesky(precision)
+    whitened = blas.dtrmm(1.0, factor, (X - mean).T, lower=True, trans_a=True, overwrite_b=True)
+    distances: Floats = np.einsum("ji,ji->i", whitened, whitened)
+    return float(np.log(factor.diagonal()).sum()) - (distances + len(mean) * np.log(2 * np.pi)) / 2
+
+
+def e_step(X: Floats, mixture: Mixture) -> Posterior:
+    """Each sample's membership probabilities and log-density."""
+    pairs = zip(mixture.means, mixture.precisions, strict=True)
+    log_densities = np.column_stack([log_gaussian(X, *pair) for pair in pairs])
+    return Posterior.from_log_joint(log_densities + np.log(mixture.weights))
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Soft counts n_k (K,), weighted means (K, p) and covariances S_k (K, p, p) about them."""
+
+    counts: Floats
+    means: Floats
+    covariances: Floats
+
+    @property
+    def weights(self) -> Floats:
+        """π_k = n_k / n, equation (4.3)."""
+        return self.counts / float(self.counts.sum())
+
+    def covariances_about(self, means: Floats) -> Floats:
+        """The weighted covariances about other (such as penalised) means."""
+        return self.covariances + outer(self.means - means)
+
+    def merged(self, merged_into: Ints) -> Self:
+        """The statistics after component k has become part of component `merged_into[k]`."""
+        counts = one_hot(merged_into).T * self.counts
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        means = shares @ self.means
+        spreads = self.covariances_about(means[merged_into])
+        return type(self)(counts.sum(axis=1), means, combine(shares, spreads))
+
+
+def sufficient_statistics(X: Floats, memberships: Floats) -> Statistics:
+    """The statistics of standardised genes, with every variance raised to `VARIANCE_FLOOR`.
+
+    No column of `memberships` may be all zero.
+    """
+    counts = memberships.sum(axis=0)
+    means = memberships.T @ X / counts[:, None]
+    covariances = np.empty((len(counts), X.shape[1], X.shape[1]))
+    for k, weights in enumerate(memberships.T):
+        members = weights > NEGLIGIBLE_MEMBERSHIP
+        weighted = (X[members] - means[k]) * np.sqrt(weights[members] / counts[k])[:, None]
+        covariances[k] = weighted.T @ weighted
+    np.maximum(diagonals(covariances), VARIANCE_FLOOR, out=diagonals(covariances))
+    return Statistics(counts, means, covariances)
