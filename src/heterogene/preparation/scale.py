@@ -1,0 +1,195 @@
+"""Recognises the scale of a cohort's values, and takes them to a log-like one."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from heterogene.core.arrays import Floats
+from heterogene.errors import InputError
+from heterogene.preparation.blocks import as_floats
+
+Transform: TypeAlias = Literal["auto", "none", "log2", "counts"]
+
+MILLION = 1e6
+_SURVEYED_VALUES = 1 << 20
+# Log2 intensities of mass spectrometry and PCR cycles, the largest logs in use, stay below this.
+_LARGEST_LOG = 45.0
+# Logs of abundances have a skewness of 3 at most, however many genes are barely expressed.
+_UNLOGGED_SKEWNESS = 6.0
+_Z_SCORE_CAP = 10.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the values are, and the rule `log2(clip(x, floor, ceiling) + offset)` that suits them.
+
+    With `per_million`, x is first divided by its sample's total. `logged_base` is the base b of
+    counts that came as log_b(count + 1).
+    """
+
+    kind: str
+    take_log: bool = False
+    per_million: bool = False
+    offset: float = 0.0
+    floor: float | None = None
+    ceiling: float | None = None
+    logged_base: float | None = None
+
+    def restore_counts(self, block: Floats) -> None:
+        if self.logged_base is not None:
+            # The bound keeps a sample that is not logged after all from overflowing.
+            np.expm1(np.minimum(block * np.log(self.logged_base), _LARGEST_LOG), out=block)
+
+    def clip_and_log(self, block: Floats) -> None:
+        if self.floor is not None or self.ceiling is not None:
+            np.clip(block, self.floor, self.ceiling, out=block)
+        if self.take_log:
+            block += self.offset
+            np.log2(block, out=block)
+
+    def describe(self) -> str:
+        if self.per_million:
+            action = f"converted to log counts per million, log2(CPM + {self.offset:.3g})"
+        elif self.take_log and self.offset:
+            action = f"logged as log2(x + {self.offset:.3g})"
+        elif self.take_log:
+            action = f"raised to at least {self.floor:.3g} and logged as log2(x)"
+        elif self.ceiling is not None:
+            action = f"capped at ±{self.ceiling:g}, and otherwise used as they are"
+        else:
+            action = "used as they are"
+        return f"The values were taken as {self.kind}, and {action}."
+
+
+def _survey(matrix: Floats) -> Floats:
+    """The finite values of evenly spaced samples."""
+    step = max(min(matrix.size // _SURVEYED_VALUES, len(matrix) // 20), 1)
+    values = matrix[::step].astype(np.float64).ravel()
+    return values[np.isfinite(values)]
+
+
+def _skewness(values: Floats) -> float:
+    """Skewness, with the rarest values pulled in so that no single one decides."""
+    values = np.clip(values, *np.quantile(values, [0.001, 0.999], method="nearest"))
+    centred = values - values.mean()
+    if not centred.any():
+        return 0.0
+    centred /= np.abs(centred).max()
+    squares = centred * centred
+    return float(np.mean(squares * centred) / np.mean(squares) ** 1.5)
+
+
+def _whole_share(values: Floats, tolerance: float = 0.0) -> float:
+    return float(np.mean(np.abs(values - np.rint(values)) <= tolerance))
+
+
+def _are_counts(values: Floats, positive: Floats) -> bool:
+    lowest = values.min()
+    if lowest > 1 and np.mean(values == lowest) > 0.02 and positive.max() > 20 * lowest:
+        return False  # Intensities, piled up at the floor that their authors set.
+    # Estimated counts (RSEM, Salmon) are whole only for genes that share no reads with others.
+    estimated = lowest == 0 and _whole_share(positive) > 0.3
+    if not (estimated or _whole_share(positive) == 1):
+        return False
+    # Genotypes, calls and rounded logs are whole numbers too, but small ones with no long tail.
+    return bool(positive.max() > _LARGEST_LOG or (positive.max() > 5 and _skewness(values) > 1))
+
+
+def _base_of_logged_counts(positive: Floats) -> float | None:
+    """The base b, if the values are log_b(count + 1), as UCSC Xena serves counts."""
+    for base in (2.0, np.e, 10.0):
+        counts = base ** positive[positive < np.log(100) / np.log(base)] - 1
+        counts = counts[counts > 0.5]
+        if np.unique(np.rint(counts)).size >= 10 and _whole_share(counts, 0.04) > 0.9:
+            return base if positive.max() * np.log2(base) < 32 else None
+    return None
+
+
+def _are_ratios(values: Floats, positive: Floats) -> bool:
+    """Positive, around 1, and skewed in a way that the logarithm undoes."""
+    if positive.size < 0.99 * values.size or not 0.25 < np.median(positive) < 3:
+        return False
+    return positive.max() > 1 and _skewness(positive) > max(1, 2 * abs(_skewness(np.log(positive))))
+
+
+def _are_unlogged(values: Floats, positive: Floats) -> bool:
+    low, high = np.quantile(values, [0.01, 0.99])
+    if low < 0:
+        # Subtracting background leaves a short negative tail; logs and z-scores are balanced.
+        return bool(high > _LARGEST_LOG and high > -3 * low and _skewness(values) > 1.5)
+    large = np.quantile(positive, 0.99) > _LARGEST_LOG
+    return _skewness(positive) > (0.5 if large else _UNLOGGED_SKEWNESS)
+
+
+def _counts(matrix: Floats, kind: str, logged_base: float | None = None) -> Scale:
+    some = matrix[:: max(len(matrix) // 200, 1)].astype(np.float64)
+    Scale(kind, logged_base=logged_base).restore_counts(some)
+    depth = float(np.median(some.sum(axis=1, where=np.isfinite(some))))
+    # In shallow libraries, such as single cells, one CPM is far less than one read.
+    offset = max(1.0, float(f"{MILLION / max(depth, 1):.3g}"))
+    return Scale(kind, True, per_million=True, offset=offset, floor=0.0, logged_base=logged_base)
+
+
+def _logarithm(values: Floats, positive: Floats) -> Scale:
+    """The logarithm, damped where the values are too low to be measured."""
+    negative = values[values < 0]
+    if negative.size > 0.001 * values.size:
+        # Negative intensities are pure noise, so they show its size.
+        noise = float(f"{-np.median(negative):.3g}")
+        return Scale("unlogged intensities with negative values", True, floor=noise)
+    lowest, low, high = np.quantile(positive, [0, 0.01, 0.99])
+    if _are_ratios(values, positive):
+        return Scale("unlogged ratios", True, floor=float(lowest))
+    offset = min(1.0, high / 20) if high > 5 else positive.mean() / 50
+    if positive.size < values.size:
+        offset = max(offset, low)  # Zero means below the limit of detection, whatever the unit.
+    kind = "unlogged intensities or abundances (such as TPM)"
+    return Scale(kind, True, offset=float(f"{offset:.3g}"), floor=0.0)
+
+
+def _log_like(values: Floats) -> Scale:
+    low, high = np.quantile(values, [0.25, 0.75])
+    if not low < 0 < high:
+        return Scale("already on a log-like scale")
+    kind = "already on a log-like scale (log ratios or z-scores)"
+    # Z-scores of unlogged values reach the hundreds where a gene is almost never expressed.
+    sizes = np.abs(values)
+    if high - low < 3 and sizes.max() > _LARGEST_LOG and np.mean(sizes > _Z_SCORE_CAP) < 0.005:
+        return Scale(kind, floor=-_Z_SCORE_CAP, ceiling=_Z_SCORE_CAP)
+    return Scale(kind)
+
+
+def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
+    """The scale of `matrix` (samples × genes): recognised, or as `transform` says."""
+    if transform not in get_args(Transform):
+        raise InputError(f"--transform is auto, none, log2 or counts, not {transform!r}.")
+    if transform == "none":
+        return Scale("log-like (--transform none)")
+    values = _survey(matrix)
+    positive = values[values > 0]
+    signed = bool((values < 0).any())
+    if transform == "counts":
+        if signed:
+            raise InputError("Counts cannot be negative. Leave out --transform counts.")
+        return _counts(matrix, "counts (--transform counts)")
+    if not positive.size:
+        if transform == "log2":
+            raise InputError("No value is positive. Leave out --transform log2.")
+        return Scale("already on a log-like scale")
+    if transform == "log2":
+        return _logarithm(values, positive)
+    if not signed:
+        if _are_counts(values, positive):
+            return _counts(matrix, "counts")
+        if base := _base_of_logged_counts(positive):
+            return _counts(matrix, "logged counts, not yet corrected for depth", base)
+    if _are_unlogged(values, positive) or (not signed and _are_ratios(values, positive)):
+        return _logarithm(values, positive)
+    return _log_like(values)
+
+
+def describe_scale(values: pd.DataFrame) -> str:
+    """What `prepare` takes the values (samples × genes) for, such as `counts`."""
+    return choose_scale(as_floats(values)).kind
