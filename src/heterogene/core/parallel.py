@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,8 +13,11 @@ from threadpoolctl import ThreadpoolController
 
 from heterogene.core.arrays import Seed
 from heterogene.core.progress import track
+from heterogene.core.scheduler import Scheduler, connect
 
 Outcome = TypeVar("Outcome")
+
+_scheduler: ContextVar[Scheduler | None] = ContextVar("scheduler", default=None)
 
 
 def spawn_seeds(random_state: Seed, count: int) -> list[int]:
@@ -35,9 +39,29 @@ def single_threaded() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def on_scheduler(address: str | None) -> Iterator[None]:
+    """Send the tasks of everything in the block to the Dask scheduler at `address`, if any."""
+    if address is None:
+        yield
+        return
+    with connect(address) as scheduler:
+        token = _scheduler.set(scheduler)
+        try:
+            yield
+        finally:
+            _scheduler.reset(token)
+
+
 def _run_one(task: Callable[..., Outcome], item: Any, *shared: Any) -> Outcome:
     with single_threaded():
         return task(item, *shared)
+
+
+def _run_on_worker(task: Callable[..., Outcome], item: Any, *shared: Any) -> Outcome:
+    # Never lifted: the limit is the whole process's, and the worker's other threads rely on it.
+    _thread_pools().limit(limits=1)
+    return task(item, *shared)
 
 
 def run_tasks(
@@ -47,12 +71,15 @@ def run_tasks(
     n_jobs: int | None = None,
     label: str | None = None,
 ) -> list[Outcome]:
-    """`[task(item, *shared) for item in items]`, through joblib.
+    """`[task(item, *shared) for item in items]`, through joblib or, in `on_scheduler`, Dask.
 
     Pass large arrays in `shared`, not in a closure, so that each travels to a worker once.
     `label` names the step in the progress display.
     """
     with single_threaded():
-        pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-        outcomes = pool(delayed(_run_one)(task, item, *shared) for item in items)
+        if scheduler := _scheduler.get():
+            outcomes = scheduler.run(partial(_run_on_worker, task), items, shared)
+        else:
+            pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+            outcomes = pool(delayed(_run_one)(task, item, *shared) for item in items)
         return list(track(outcomes, label, len(items)) if label else outcomes)
