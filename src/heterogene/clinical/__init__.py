@@ -1,0 +1,14 @@
+"""What the subtypes mean: survival, clinical variables, confounders and marker genes."""
+
+from heterogene.clinical.comparison import ClinicalComparison, check_clinical, compare_clinical
+from heterogene.clinical.markers import enrichment, marker_genes
+from heterogene.clinical.options import ClinicalOptions
+
+__all__ = [
+    "ClinicalComparison",
+    "ClinicalOptions",
+    "check_clinical",
+    "compare_clinical",
+    "enrichment",
+    "marker_genes",
+]

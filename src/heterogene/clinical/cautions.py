@@ -1,0 +1,53 @@
+"""Warnings that belong beside the answer: subtypes that follow something other than disease."""
+
+import pandas as pd
+
+from heterogene.clinical.names import confounder_kind, is_patient
+from heterogene.clinical.variables import as_text
+
+# Both are needed: a large cohort makes any small imbalance significant.
+_MAX_P, _MIN_EFFECT, _STRONG_EFFECT = 0.01, 0.3, 0.6
+_DOUBTS = {
+    "batch": "how the samples were processed",
+    "site": "where the samples came from",
+    "sex": "sex differences",
+    "library size": "sequencing depth",
+}
+
+
+def confounder_warnings(tests: pd.DataFrame) -> list[str]:
+    """One warning for each of batch, site, sex and library size that a partition follows."""
+    suspect = tests[
+        tests["partition"].isin(["cluster", "group", "subgroup"])
+        & (tests["p_value"] < _MAX_P)
+        & (tests["effect_size"] >= _MIN_EFFECT)
+    ]
+    warnings = []
+    for kind, rows in suspect.groupby(suspect["variable"].map(confounder_kind), sort=False):
+        lead = rows[rows["partition"] == rows["partition"].iloc[0]]
+        worst = lead.loc[lead["effect_size"].idxmax()]
+        degree = "closely" if worst["effect_size"] >= _STRONG_EFFECT else "partly"
+        column = "" if worst["variable"] == kind else f"column {worst['variable']!r}, "
+        others = [f"{name}s" for name in rows["partition"].unique()[1:]]
+        also = f" So do the {' and '.join(others)}." if others else ""
+        warnings.append(
+            f"The {worst['partition']}s {degree} follow {kind} ({column}association "
+            f"{worst['effect_size']:.2f} on a scale of 0 to 1, p = {worst['p_value']:.1g}).{also} "
+            f"They may reflect {_DOUBTS[str(kind)]} rather than disease. Nothing was corrected."
+        )
+    return warnings
+
+
+def repeated_patients(table: pd.DataFrame) -> list[str]:
+    """A warning if samples share a patient, by a column of patient ids or by TCGA barcode."""
+    barcodes = table.index.astype(str).str.extract(r"^(TCGA.\w\w.\w{4})", expand=False)
+    columns = [as_text(table[name]) for name in table.columns if is_patient(name)]
+    for patients in (column.dropna() for column in (*columns, pd.Series(barcodes))):
+        # Two values are a flag (case or control), not ids.
+        if 2 < patients.nunique() < len(patients):
+            return [
+                f"{len(patients)} samples come from {patients.nunique()} patients. The clinical "
+                "tests count each sample as a patient, so their p-values may be too small; "
+                "--samples keeps one sample for each."
+            ]
+    return []

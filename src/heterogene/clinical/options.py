@@ -1,0 +1,34 @@
+"""What a user can say about the clinical table."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from heterogene.errors import InputError
+
+
+@dataclass(frozen=True)
+class ClinicalOptions:
+    """Settings of the clinical comparison. None is needed for the usual tables."""
+
+    time: str | None = None
+    """The column of follow-up times."""
+    event: str | None = None
+    """The column that says whether follow-up ended in the event."""
+    event_values: tuple[str, ...] = ()
+    """The values of that column that mean an event; all others mean censored."""
+    covariates: tuple[str, ...] = ()
+    """The columns that the Cox model adjusts for."""
+    survival: bool = True
+    """False leaves survival out, and treats its columns like any other."""
+
+
+def named_column(table: pd.DataFrame, name: str, role: str) -> str:
+    """The column that an option names, in any letter case."""
+    if name in table.columns:
+        return name
+    matches = [str(column) for column in table.columns if column.casefold() == name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    listed = ", ".join(table.columns[:30]) + (", ..." if table.shape[1] > 30 else "")
+    raise InputError(f"The clinical table has no {role} column {name!r}. It has: {listed}.")

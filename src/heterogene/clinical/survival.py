@@ -1,0 +1,113 @@
+"""Kaplan-Meier curves, the log-rank test and hazard ratios, for one partition and endpoint."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.duration.survfunc import SurvfuncRight, survdiff
+
+from heterogene.clinical.associations import Association
+from heterogene.clinical.cox import fit_cox
+from heterogene.clinical.variables import NUMERIC, Variable
+from heterogene.core.arrays import Floats, Ints
+
+NOT_ESTIMABLE = "not estimable"
+_Z = stats.norm.ppf(0.975)
+
+
+def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
+    """One row for each distinct time, with Greenwood's 95% interval on the log scale, as in R."""
+    times, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    events = np.bincount(position, event).astype(int)
+    survival, error = np.ones(len(times)), np.zeros(len(times))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if event.any():
+            curve = SurvfuncRight(time, event)
+            latest = np.searchsorted(curve.surv_times, times, side="right")
+            survival = np.r_[1.0, curve.surv_prob][latest]
+            error = np.r_[0.0, curve.surv_prob_se][latest]
+        margin = np.exp(_Z * error / survival)
+    return pd.DataFrame(
+        {
+            "time": times,
+            "at_risk": np.cumsum(leaving[::-1])[::-1],
+            "events": events,
+            "censored": leaving - events,
+            "survival": survival,
+            "lower": survival / margin,
+            "upper": np.minimum(survival * margin, 1),
+        }
+    )
+
+
+def log_rank(time: Floats, event: Floats, labels: Ints) -> Association | None:
+    """None when no event happens while two levels are at risk."""
+    if not event.any():
+        return None
+    # A level that is all censored before the first event makes the covariance singular.
+    informative = np.isin(labels, labels[time >= time[event == 1].min()])
+    if len(np.unique(labels[informative])) < 2:
+        return None
+    try:
+        statistic, _ = survdiff(time[informative], event[informative], labels[informative])
+    except np.linalg.LinAlgError:
+        return None
+    p_value = stats.chi2.sf(statistic, len(np.unique(labels[informative])) - 1)
+    return Association("log-rank", float(statistic), float(p_value), len(time), np.nan)
+
+
+def _covariate_terms(covariate: Variable, samples: pd.Index) -> dict[str, Floats]:
+    values = covariate.values[samples]
+    if covariate.kind == NUMERIC:
+        return {f"{covariate.name}, per unit": values.to_numpy(float)}
+    reference, *others = (
+        values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    )
+    return {
+        f"{covariate.name}: {level} vs {reference}": (values == level).to_numpy(float)
+        for level in others
+    }
+
+
+def hazard_ratios(follow_up: pd.DataFrame, covariates: list[Variable]) -> pd.DataFrame:
+    """Each level against the largest one with events, then the covariates' terms.
+
+    `follow_up` has `time`, `event` and `label`, for samples that have every covariate.
+    """
+    levels = follow_up.groupby("label")["event"].agg(n="size", events="sum").astype(int)
+    reference = (levels["n"] * (levels["events"] > 0)).idxmax()
+    terms = {
+        name: values
+        for covariate in covariates
+        for name, values in _covariate_terms(covariate, follow_up.index).items()
+    }
+    table = pd.concat(
+        [
+            levels.reset_index(names="level").assign(term=""),
+            pd.DataFrame({"level": 0, "n": len(follow_up), "term": list(terms)}).assign(
+                events=levels["events"].sum()
+            ),
+        ],
+        ignore_index=True,
+    )
+    members = [(follow_up["label"] == level).to_numpy(float) for level in levels.index]
+    design = np.column_stack([*members, *terms.values()])
+    eventless = (table["events"] == 0).to_numpy()
+    fitted = ~eventless & (table["level"] != reference).to_numpy()
+    log_ratio, error = np.full((2, len(table)), np.nan)
+    if fitted.any():
+        # A level without events has hazard 0 at the optimum, so its samples drop out.
+        kept = ~design[:, eventless].any(axis=1)
+        time, event = follow_up[["time", "event"]].to_numpy(float)[kept].T
+        fit = fit_cox(time, event, design[kept][:, fitted])
+        log_ratio[fitted], error[fitted] = fit.coefficients, fit.standard_errors
+    is_reference = ~eventless & ~fitted
+    with np.errstate(over="ignore"):
+        return table.assign(
+            hazard_ratio=np.where(is_reference, 1.0, np.exp(log_ratio)),
+            lower=np.exp(log_ratio - _Z * error),
+            upper=np.exp(log_ratio + _Z * error),
+            p_value=2 * stats.norm.sf(np.abs(log_ratio) / error),
+            status=np.select(
+                [is_reference, np.isnan(log_ratio)], ["reference", NOT_ESTIMABLE], "estimated"
+            ),
+        )

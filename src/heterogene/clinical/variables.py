@@ -1,0 +1,77 @@
+"""Each clinical column as numbers, as categories, or as something that cannot be tested."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from heterogene.clinical.names import confounder_kind, is_identifier, words
+
+NUMERIC, CATEGORICAL = "numeric", "categorical"
+MAX_CODES = 6  # whole numbers with so few values are codes (grade, arm), not measurements
+MAX_CATEGORIES = 200
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
+    r"|\d\d?[- ][A-Za-z]{3}[- ]\d\d(\d\d)?|[A-Za-z]{3} \d\d?,? \d{4})([T ].*)?"
+)
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    kind: str
+    """`numeric` or `categorical`; or why it is not tested, such as `identifier` or `constant`."""
+    values: pd.Series
+    """Floats for a numeric variable, else text. Missing values are NaN."""
+
+    @property
+    def testable(self) -> bool:
+        return self.kind in (NUMERIC, CATEGORICAL)
+
+
+def as_numbers(column: pd.Series) -> pd.Series:
+    """Floats, with NaN for whatever is not a finite number."""
+    if not pd.api.types.is_numeric_dtype(column):
+        column = pd.to_numeric(column.astype(str), errors="coerce")
+    numbers = column.astype("Float64").astype(float)
+    return numbers.where(np.isfinite(numbers))
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Trimmed text, in which the number 1.0 is `1`, and NaN for missing or empty values."""
+    text = column.astype(str).str.strip()
+    if pd.api.types.is_float_dtype(column):
+        text = text.str.removesuffix(".0")
+    return text.astype(object).where(column.notna() & (text != ""))
+
+
+def _one_spelling(text: pd.Series) -> pd.Series:
+    """`Male` and `MALE` are one category, under the first spelling."""
+    return text.groupby(text.str.casefold()).transform("first").reindex(text.index)
+
+
+def read_variable(name: str, column: pd.Series) -> Variable:
+    text = as_text(column)
+    known = text.dropna()
+    if known.empty:
+        return Variable(name, "empty", text)
+    distinct = known.nunique()
+    if distinct == 1:
+        return Variable(name, "constant", text)
+    is_label = confounder_kind(name) in ("batch", "site", "sex")
+    repeats = distinct <= min(len(known) / 2, MAX_CATEGORIES)
+    if not (is_label and repeats):
+        if is_identifier(name) and (not repeats or distinct > MAX_CODES):
+            return Variable(name, "identifier", text)
+        if "date" in words(name).split() or known.str.fullmatch(_DATE.pattern).mean() > 0.9:
+            return Variable(name, "date", text)
+        # Ages are often capped as ">89", which ranks rightly as 89.
+        numbers = as_numbers(text.str.lstrip("<>=≤≥ "))
+        are_codes = repeats and distinct <= MAX_CODES and (numbers.dropna() % 1 == 0).all()
+        if numbers.count() >= 0.9 * len(known) and distinct > 2 and not are_codes:
+            return Variable(name, NUMERIC, numbers)
+    if not repeats:
+        return Variable(name, "identifier or free text", text)
+    categories = _one_spelling(text)
+    return Variable(name, CATEGORICAL if categories.nunique() > 1 else "constant", categories)
