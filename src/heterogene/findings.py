@@ -38,6 +38,10 @@ class Findings:
         The clinical table, indexed by sample.
     clinical
         `partition`, `variable`, `test`, `statistic`, `p_value`, `q_value` and `n`.
+    survival_curves, hazard_ratios, clinical_variables
+        Kaplan-Meier estimates, Cox models, and how each clinical column was read.
+    markers, enrichment
+        Each cluster's marker genes by effect size, and the gene sets that they fall in.
     """
 
     summary: dict[str, Any]
@@ -51,3 +55,8 @@ class Findings:
     group_edges: pd.DataFrame | None = None
     annotations: pd.DataFrame | None = None
     clinical: pd.DataFrame | None = None
+    survival_curves: pd.DataFrame | None = None
+    hazard_ratios: pd.DataFrame | None = None
+    clinical_variables: pd.DataFrame | None = None
+    markers: pd.DataFrame | None = None
+    enrichment: pd.DataFrame | None = None

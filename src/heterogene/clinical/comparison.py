@@ -27,8 +27,6 @@ class ClinicalComparison:
     hazard_ratios: pd.DataFrame
     variables: pd.DataFrame
     """How each column was read, and how many of its values are missing."""
-    values: pd.DataFrame
-    """The tested variables as floats or text: a row for each sample, in the samples' order."""
     notes: list[str]
     warnings: list[str]
 
@@ -156,7 +154,6 @@ def compare_clinical(
         curves=stacked(CURVES, curves),
         hazard_ratios=stacked(HAZARD_RATIOS, ratios),
         variables=stacked(VARIABLES, [pd.DataFrame(readings, columns=list(VARIABLES))]),
-        values=pd.DataFrame({each.name: each.values.to_numpy() for each in tested}),
         notes=endpoints.notes,
         warnings=confounder_warnings(tests)
         + (repeated_patients(table) if clinical is not None and len(tests) else []),

@@ -44,11 +44,16 @@ def marker_genes(expression: pd.DataFrame, labels: Ints, top: int = 100) -> pd.D
     if len(clusters) < 2:
         return stacked(MARKERS, [])
     differences, effects = _against_the_rest(expression.to_numpy(), dense)
+    # In a small cluster, the luckiest of many noise genes has a large effect too.
+    sizes, (n, p) = np.bincount(dense), expression.shape
+    floors = np.maximum(np.sqrt(2 * np.log(p) * (1 / sizes + 1 / (n - sizes))), MIN_EFFECT)
     parts = []
-    for cluster, difference, effect in zip(clusters, differences, effects, strict=True):
+    for cluster, difference, effect, floor in zip(
+        clusters, differences, effects, floors, strict=True
+    ):
         for direction, signed in (("up", effect), ("down", -effect)):
             best = np.argsort(-signed, kind="stable")[:top]
-            best = best[signed[best] >= MIN_EFFECT]
+            best = best[signed[best] >= floor]
             genes = {
                 "gene": expression.columns[best],
                 "effect_size": effect[best],

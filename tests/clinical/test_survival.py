@@ -1,0 +1,111 @@
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from statsmodels.duration.hazard_regression import PHReg
+
+from benchmarks.cohorts import sample_table
+from heterogene.clinical import ClinicalOptions, compare_clinical
+from heterogene.clinical.cox import fit_cox
+
+RATIO = ["hazard_ratio", "lower", "upper", "p_value"]
+
+
+def from_r(name):
+    return pd.read_csv(Path(__file__).parent / "r" / f"{name}.tsv", sep="\t")
+
+
+def compare(cohort, **options):
+    clinical = cohort.drop(columns="cluster")
+    return compare_clinical(cohort[["cluster"]], clinical, ClinicalOptions(**options))
+
+
+def test_curves_match_r():
+    expected = from_r("curves")
+    assert_allclose(compare(from_r("cohort")).curves[expected.columns], expected, rtol=1e-9)
+
+
+def test_tests_match_r():
+    ours, expected = compare(from_r("cohort")).tests, from_r("tests")
+    assert list(ours["test"]) == ["log-rank", "Kruskal-Wallis", "permutation chi-squared"]
+    assert_allclose(ours["statistic"], expected["statistic"], rtol=1e-9)
+    assert_allclose(ours["p_value"][:2], expected["p_value"][:2], rtol=1e-9)
+    assert ours["p_value"][2] == pytest.approx(expected["p_value"][2], abs=0.04)
+
+
+def test_hazard_ratios_match_r():
+    ours = compare(from_r("cohort"), covariates=("age", "stage")).hazard_ratios
+    expected = from_r("hazard_ratios").query("term != 'cluster4'")
+    estimated = ours.query("status == 'estimated'")
+    assert_allclose(estimated[RATIO], expected[RATIO], rtol=1e-5)
+    assert list(estimated["term"][-3:]) == ["age, per unit", "stage: II vs I", "stage: III vs I"]
+
+
+@given(st.integers(0, 10_000))
+def test_cox_matches_statsmodels(seed):
+    random = np.random.default_rng(seed)
+    design = random.normal(size=(60, 3))
+    time = np.ceil(random.exponential(4 * np.exp(design[:, 0])))
+    event = (random.random(60) < 0.7).astype(float)
+    expected = PHReg(time, design, event, ties="efron").fit()
+    units = np.array([1, 1e8, 1e-8])
+    fit = fit_cox(time, event, design * units)
+    assert_allclose(fit.coefficients * units, expected.params, atol=1e-6)
+    assert_allclose(fit.standard_errors * units, expected.bse, rtol=1e-4)
+
+
+@pytest.mark.parametrize("order", list(permutations([1, 2, 3, 4]))[::5])
+def test_a_subtype_without_events_is_not_estimable_in_any_order(order):
+    cohort = from_r("cohort")
+    expected = compare(cohort).hazard_ratios
+    cohort["cluster"] = np.array(order)[cohort["cluster"] - 1]
+    ratios = compare(cohort).hazard_ratios.set_index("level").loc[list(order)]
+    assert list(ratios["status"]) == ["reference", "estimated", "estimated", "not estimable"]
+    assert_allclose(ratios[RATIO], expected[RATIO], rtol=1e-6)
+
+
+def test_the_reference_has_events():
+    cohort = from_r("cohort")
+    cohort.loc[cohort["cluster"] == 1, "event"] = 0
+    status = compare(cohort).hazard_ratios["status"]
+    assert list(status) == ["not estimable", "reference", "estimated", "not estimable"]
+
+
+def test_no_events_at_all():
+    result = compare(from_r("cohort").assign(event=0))
+    assert set(result.hazard_ratios["status"]) == {"not estimable"}
+    assert "log-rank" not in set(result.tests["test"])
+    assert (result.curves["survival"] == 1).all()
+
+
+def test_an_infinite_ratio_is_not_estimable():
+    time = [5, 7, 9, 11, 13, 6, 8, 10, 12, 1, 2, 3]
+    cohort = pd.DataFrame({"cluster": [1] * 5 + [2] * 4 + [3] * 3, "time": time, "event": 1})
+    ratios = compare(cohort).hazard_ratios
+    assert list(ratios["status"]) == ["reference", "estimated", "not estimable"]
+    assert_allclose(ratios[RATIO][:2], compare(cohort[:9]).hazard_ratios[RATIO], rtol=1e-5)
+
+
+def test_a_covariate_that_repeats_a_subtype_is_not_estimable():
+    cohort = from_r("cohort")
+    cohort["arm"] = np.where(cohort["cluster"] == 2, "b", "a")
+    adjusted = compare(cohort, covariates=("arm",)).hazard_ratios.query("adjusted_for == 'arm'")
+    assert list(adjusted["status"] == "not estimable") == [False, True, False, True, True]
+
+
+def test_a_subtype_censored_before_any_event_leaves_the_log_rank_test_alone():
+    cohort = from_r("cohort")
+    cohort.loc[cohort["cluster"] == 4, "time"] = 0
+    with_it, without = compare(cohort).tests, compare(cohort.query("cluster < 4")).tests
+    assert with_it["p_value"][0] == pytest.approx(without["p_value"][0])
+
+
+def test_cancer_types_differ_in_survival_with_no_option(real_data):
+    table = sample_table("tcga_counts_4types")
+    tests = compare(table.assign(cluster=pd.factorize(table["label"])[0] + 1)).tests
+    assert tests.query("test == 'log-rank'")["p_value"].item() < 1e-8
