@@ -1,0 +1,84 @@
+"""What every clustering estimator shares: its input, its fitted attributes and `predict`."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.labels import cluster_means
+from heterogene.errors import InputError
+
+
+class Classifier(Protocol):
+    """A dataclass of plain arrays and scalars that assigns samples, given all the genes."""
+
+    def predict_proba(self, X: Floats) -> Floats: ...
+
+
+class Clusterer(ClusterMixin, BaseEstimator):
+    """Base class. A subclass's `fit` starts with `_training_matrix` and ends with `_store`.
+
+    Attributes
+    ----------
+    labels_ : (n,) clusters, numbered from 0, largest first.
+    n_clusters_ : their number, which may be 1.
+    cluster_centers_ : (K, p) the clusters' means, on the input's scale.
+    support_ : (p,) which genes define the clusters.
+    gene_scores_ : (p,) how much each gene does so; higher is more.
+    classifier_ : all that `predict` needs, so that it can be saved without pickle.
+    """
+
+    _dtypes: tuple[type, ...] = (np.float64,)
+
+    def _matrix(self, X: Any, *, training: bool) -> Floats:
+        try:
+            matrix: Floats = validate_data(
+                self,
+                X,
+                reset=training,
+                dtype=list(self._dtypes),
+                ensure_min_samples=2 if training else 1,
+            )
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return matrix
+
+    def _training_matrix(self, X: Any) -> Floats:
+        """Check the parameters (`_parameter_constraints`) and X, which is not copied if it fits."""
+        try:
+            self._validate_params()
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        X = self._matrix(X, training=True)
+        wanted = getattr(self, "n_clusters", None)
+        if wanted is not None and wanted > len(X):
+            raise InputError(f"Cannot make {wanted} clusters of {len(X)} samples.")
+        return X
+
+    def _store(
+        self, X: Floats, labels: Ints, *, support: Mask, gene_scores: Floats, classifier: Classifier
+    ) -> None:
+        """Keep a solution whose labels are numbered by size, as the classifier's columns are."""
+        self.labels_ = labels.astype(np.int64)
+        self.n_clusters_ = int(labels.max()) + 1
+        self.cluster_centers_ = cluster_means(X, labels)
+        self.support_ = support
+        self.gene_scores_ = gene_scores
+        self.classifier_ = classifier
+
+    def get_support(self, indices: bool = False) -> Mask | Ints:
+        """The selected genes, as a mask or as column numbers."""
+        check_is_fitted(self)
+        return np.flatnonzero(self.support_) if indices else self.support_
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each sample's (n, K) probabilities of belonging to the clusters."""
+        check_is_fitted(self)
+        return self.classifier_.predict_proba(self._matrix(X, training=False))
+
+    def predict(self, X: Any) -> Ints:
+        """Each sample's most probable cluster."""
+        labels: Ints = self.predict_proba(X).argmax(axis=1)
+        return labels
