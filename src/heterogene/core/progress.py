@@ -29,3 +29,10 @@ def track(items: Iterable[Item], label: str, total: int | None = None) -> Iterab
     """Iterate over `items`, and tell the listener, if there is one."""
     listener = _listener.get()
     return items if listener is None else listener.track(items, label, total)
+
+
+@contextmanager
+def step(label: str) -> Iterator[None]:
+    """Tell the listener of one step of unknown length, which lasts as long as the block."""
+    for _ in track([None], label):
+        yield
