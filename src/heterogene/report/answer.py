@@ -1,0 +1,196 @@
+"""The answer in plain words, with which the page opens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from heterogene.findings import Findings
+from heterogene.plots import style
+from heterogene.plots.edges import differing
+from heterogene.plots.samples import UNSURE_BELOW
+from heterogene.report.wording import SIGNIFICANT, counted, listed, numbered
+
+STABLE = 0.75
+_FEW_SAMPLES, _FEW_EVENTS = 60, 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    certainty: str
+    """How sure the headline is, in a sentence or two."""
+    points: dict[str, str]
+    """The other findings, by topic."""
+
+
+def _no_subtypes(findings: Findings) -> tuple[str, str]:
+    summary = findings.summary
+    samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"].get("p_value")
+    if summary["settings"].get("k"):
+        return f"One cluster of {samples}, as requested", "The data were not allowed to choose."
+    if p_value is not None and p_value >= SIGNIFICANT:
+        reason = f"The samples look like one population ({style.p_text(p_value)})."
+    else:
+        reason = "No division of the samples was better supported than one population."
+    limit = (
+        "A cohort this small can miss"
+        if summary["n_samples"] < _FEW_SAMPLES
+        else ("That does not rule out")
+    )
+    return f"No evidence of subtypes in {samples}", f"{reason} {limit} rare or subtle subtypes."
+
+
+def _clusters(findings: Findings) -> tuple[str, str]:
+    summary = findings.summary
+    count, samples = summary["n_clusters"], counted(summary["n_samples"], "sample")
+    p_value, stability = (summary["evidence"].get(key) for key in ("p_value", "stability"))
+    unstable = [] if stability is None else list(np.flatnonzero(np.array(stability) < STABLE) + 1)
+    supported = p_value is not None and p_value < SIGNIFICANT
+    if p_value is None:
+        sentences = [
+            "This method does not test whether there are subtypes at all, and can divide a "
+            "single population; the default method tests that."
+        ]
+    elif supported:
+        sentences = [
+            f"One population is unlikely to give this much structure ({style.p_text(p_value)})."
+        ]
+    else:
+        sentences = [
+            f"One population could give this much structure ({style.p_text(p_value)}), so the "
+            "clusters may be arbitrary cuts."
+        ]
+    if unstable:
+        who = "Every cluster" if len(unstable) == count else numbered("Cluster", unstable)
+        verb = "changes" if len(unstable) in (1, count) else "change"
+        sentences.append(f"{who} {verb} under resampling: treat the number {count} as tentative.")
+    elif stability is not None:
+        sentences.append("Every cluster comes back under resampling.")
+    if summary["settings"].get("k"):
+        sentences.append("The number of clusters was given, not chosen from the data.")
+        return f"{count} clusters in {samples}, as requested", " ".join(sentences)
+    noun = "clusters" if not supported else "tentative subtypes" if unstable else "subtypes"
+    return f"{count} {noun} in {samples}", " ".join(sentences)
+
+
+def _subgroups(findings: Findings) -> tuple[str, str]:
+    summary = findings.summary
+    samples = counted(summary["n_samples"], "sample")
+    if summary["settings"].get("groups") or summary["settings"].get("subgroups"):
+        return f"Networks of {_nesting(findings)}", f"The labels of the {samples} were given."
+    if summary["n_subgroups"] == 1:
+        return (
+            f"No evidence of subgroups in {samples}",
+            "One network fits the cohort best. That does not rule out rare or subtle subgroups.",
+        )
+    return (
+        f"{_nesting(findings)}, among {samples}",
+        "These counts fit best by a penalised likelihood; they carry no p-value.",
+    )
+
+
+def _nesting(findings: Findings) -> str:
+    summary = findings.summary
+    return (
+        f"{counted(summary['n_subgroups'], 'subgroup')} in {counted(summary['n_groups'], 'group')}"
+    )
+
+
+def agreement(findings: Findings) -> str:
+    """How the subgroups relate to the clusters."""
+    index = adjusted_rand_score(findings.samples["cluster"], findings.samples["subgroup"])
+    if index == 1:
+        return "The subgroups are the same as the clusters."
+    degree = "closely" if index >= 0.8 else "partly" if index >= 0.3 else "hardly"
+    return f"The subgroups {degree} match the clusters (adjusted Rand index {index:.2f})."
+
+
+def _sizes(findings: Findings, partition: str) -> str:
+    sizes = findings.samples[partition].value_counts().sort_index()
+    text = f"{listed((f'{size:,}' for size in sizes), 20)} samples."
+    confidence = findings.samples.get(f"{partition}_confidence")
+    if confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
+        text += f" The assignment of {counted(unsure, 'sample')} is unsure."
+    return text
+
+
+def _networks(findings: Findings) -> str:
+    summary = findings.summary
+    genes, edges = counted(summary["n_network_genes"], "gene"), findings.edges
+    if summary["n_subgroups"] == 1:
+        count = counted(len(style.required(edges, "networks")), "edge")
+        return f"One network for the whole cohort, with {count} among {genes}."
+    count = len(differing(findings))
+    text = f"No edge among {genes} is shown to differ between subgroups."
+    if count:
+        text = (
+            f"{counted(count, 'edge')} among {genes} differ{'s' * (count == 1)} between subgroups."
+        )
+    if "cluster" not in findings.samples:
+        return text
+    if summary["n_clusters"] == 1:
+        relation = "The clustering does not confirm them, so treat them as tentative."
+    else:
+        relation = agreement(findings)
+    return f"The network model finds {_nesting(findings)}. {relation} {text}"
+
+
+def _survival(findings: Findings, partition: str, tests: pd.DataFrame) -> str | None:
+    curves = findings.survival_curves
+    if curves is None or not (curves["partition"] == partition).any():
+        return None
+    endpoint = curves["endpoint"].iloc[0]
+    curves = curves[(curves["partition"] == partition) & (curves["endpoint"] == endpoint)]
+    p_values = tests["p_value"][(tests["test"] == "log-rank") & (tests["variable"] == endpoint)]
+    if p_values.empty:
+        return "There are too few events to compare survival."
+    events = curves["events"].sum()
+    test = f"(log-rank {style.p_text(p_values.iloc[0])}, {counted(events, 'event')})"
+    if p_values.iloc[0] >= SIGNIFICANT:
+        return f"No clear difference in {endpoint} between the {partition}s {test}."
+    text = f"{endpoint.capitalize()} differs between the {partition}s {test}."
+    followed = curves.groupby("level")["at_risk"].max()
+    if events < _FEW_EVENTS or followed.min() < 5:
+        return f"{text} With so few events or so small a {partition}, that p-value is rough."
+    ratios = style.required(findings.hazard_ratios, "hazard ratios").query(
+        "partition == @partition and endpoint == @endpoint and adjusted_for == ''"
+    )
+    known = ratios.set_index("level")["hazard_ratio"]
+    if known.isna().any():
+        return text
+    return (
+        f"{text} The estimated risk is highest in {partition} {known.idxmax()} and lowest in "
+        f"{partition} {known.idxmin()}."
+    )
+
+
+def _associations(partition: str, tests: pd.DataFrame) -> str | None:
+    tests = tests[tests["test"] != "log-rank"].sort_values("effect_size", ascending=False)
+    found = tests["variable"][tests["q_value"] < SIGNIFICANT]
+    if tests.empty:
+        return None
+    if found.empty:
+        return f"No clear difference in {listed(tests['variable'], 6)}."
+    tested = counted(len(tests), "variable")
+    return f"The {partition}s differ in {listed(found, 6)} (q < {SIGNIFICANT}; {tested} tested)."
+
+
+def answer(findings: Findings) -> Answer:
+    partition, summary = style.lead_partition(findings), findings.summary
+    divided = findings.samples[partition].max() > 1
+    opening = _subgroups if partition != "cluster" else _clusters if divided else _no_subtypes
+    points: dict[str, str | None] = {}
+    if divided:
+        points["Sizes"] = _sizes(findings, partition)
+    if divided and partition == "cluster" and summary["n_selected_genes"] < summary["n_genes"]:
+        selected, genes = summary["n_selected_genes"], summary["n_genes"]
+        points["Genes"] = f"{selected:,} of {genes:,} genes were selected as carrying the signal."
+    if findings.edges is not None:
+        points["Networks"] = _networks(findings)
+    if findings.clinical is not None and findings.annotations is not None:
+        tests = findings.clinical[findings.clinical["partition"] == partition]
+        points["Survival"] = _survival(findings, partition, tests)
+        points["Clinical"] = _associations(partition, tests)
+    return Answer(*opening(findings), {topic: text for topic, text in points.items() if text})

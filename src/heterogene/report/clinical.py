@@ -1,0 +1,128 @@
+"""The sections on survival and the clinical variables."""
+
+import pandas as pd
+
+from heterogene import plots
+from heterogene.clinical.comparison import partitions_of
+from heterogene.clinical.survival import NOT_ESTIMABLE
+from heterogene.clinical.variables import CATEGORICAL, NUMERIC
+from heterogene.findings import Findings
+from heterogene.plots import style
+from heterogene.plots.clinical import leading_variables
+from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
+from heterogene.report.wording import SIGNIFICANT, listed
+
+_MAX_ROWS, _MAX_FIGURES = 30, 4
+
+
+def _distinct_partitions(findings: Findings) -> list[str]:
+    """The partitions, less any that only renames an earlier one."""
+    first_with: dict[tuple[bytes, bytes], str] = {}
+    for name, labels in partitions_of(findings.samples).items():
+        members = labels.index.to_numpy().tobytes()
+        first_with.setdefault((members, pd.factorize(labels)[0].tobytes()), name)
+    return list(first_with.values())
+
+
+def _hazards(findings: Findings, partition: str, endpoint: str) -> list[Block]:
+    ratios = style.required(findings.hazard_ratios, "hazard ratios")
+    ratios = ratios[(ratios["partition"] == partition) & (ratios["endpoint"] == endpoint)]
+    figures = {
+        "hazard-ratios" + "-adjusted" * adjusted: plots.hazard_ratios(
+            findings, partition, endpoint, adjusted=adjusted
+        )
+        for adjusted in map(bool, ratios["adjusted_for"].unique())
+    }
+    caption = "Cox regression, which assumes that the ratios stay the same over time."
+    if (ratios["status"] == NOT_ESTIMABLE).any():
+        caption += (
+            " A ratio is not estimable without events, when all its events come before or after "
+            "the others', or when a covariate repeats it."
+        )
+    return [Figures(figures, caption)] if figures else []
+
+
+def survival_section(findings: Findings) -> Section:
+    curves = findings.survival_curves
+    if curves is None or curves.empty:
+        return Section("Survival", [])
+    endpoint = curves["endpoint"].iloc[0]
+    drawn = set(zip(curves["partition"], curves["endpoint"], strict=True))
+    lead, *others = _distinct_partitions(findings)
+    caption = "Kaplan-Meier curves. Ticks are censored samples; any bands are 95% intervals."
+    blocks: list[Block] = [
+        Figures({"survival": plots.survival(findings, lead, endpoint)}, caption),
+        *_hazards(findings, lead, endpoint),
+    ]
+    further = [(name, endpoint) for name in others]
+    further += [(lead, name) for name in curves["endpoint"].unique()[1:]]
+    figures = {
+        "-".join(pair).replace(" ", "-"): plots.survival(findings, *pair, width=style.HALF_WIDTH)
+        for pair in further
+        if pair in drawn
+    }
+    if figures:
+        caption = "Further comparisons, whose p-values are not corrected for their number."
+        blocks.append(Figures(figures, f"{caption} hazard_ratios.tsv has their hazard ratios."))
+    return Section("Survival", blocks)
+
+
+def _q_cell(q_value: float) -> Cell:
+    if pd.isna(q_value):
+        return Cell("–")
+    return Cell(style.small_number(q_value), strong=q_value < SIGNIFICANT)
+
+
+def _test_table(findings: Findings, tests: pd.DataFrame) -> Table:
+    partitions = [
+        name for name in _distinct_partitions(findings) if name in set(tests["partition"])
+    ]
+    q_values = tests.pivot_table("q_value", ["variable"], "partition")[partitions]
+    lead = tests.drop_duplicates("variable").sort_values(["q_value", "p_value"], kind="stable")
+    rows: list[list[Cell | str]] = [
+        [
+            row.variable,
+            row.test,
+            f"{row.n:,}",
+            "–" if pd.isna(row.effect_size) else f"{row.effect_size:.2f}",
+            *map(_q_cell, q_values.loc[row.variable]),
+        ]
+        for row in lead.head(_MAX_ROWS).itertuples()
+    ]
+    header = [f"q, {name.replace('subgroup within', 'within')}" for name in partitions]
+    some = f" The first {_MAX_ROWS} of {len(lead)} variables are shown." * (len(lead) > _MAX_ROWS)
+    return Table(
+        ["Variable", "Test", "Samples", "Strength", *header],
+        rows,
+        f"q-values below {SIGNIFICANT} are bold. The test, samples and strength (0 for no "
+        f"association, 1 for a perfect one) are for the {partitions[0]}s; clinical.tsv has every "
+        f"test.{some}",
+        numeric=range(2, 4 + len(header)),
+    )
+
+
+def _untested(variables: pd.DataFrame) -> list[Block]:
+    skipped = variables[~variables["kind"].isin([NUMERIC, CATEGORICAL, "survival"])]
+    reasons = [f"{listed(rows['variable'], 8)} ({kind})" for kind, rows in skipped.groupby("kind")]
+    return [Text(f"Not tested: {'; '.join(reasons)}.")] if reasons else []
+
+
+def clinical_section(findings: Findings) -> Section:
+    if findings.annotations is None or findings.clinical is None:
+        return Section("Clinical variables", [])
+    if not partitions_of(findings.samples):
+        return Section(
+            "Clinical variables", [Text("With one subtype there is nothing to compare.")]
+        )
+    blocks: list[Block] = []
+    if len(findings.clinical):
+        blocks.append(_test_table(findings, findings.clinical))
+    if findings.clinical_variables is not None:
+        blocks += _untested(findings.clinical_variables)
+    figures = {
+        f"clinical-{number}": plots.clinical_variable(findings, name)
+        for number, name in enumerate(leading_variables(findings, _MAX_FIGURES, SIGNIFICANT), 1)
+    }
+    if figures:
+        blocks.append(Figures(figures, "The variables that follow the subtypes most closely."))
+    return Section("Clinical variables", blocks)

@@ -1,0 +1,93 @@
+"""The methods paragraph, and the record of the run."""
+
+from heterogene.findings import Findings
+from heterogene.report.blocks import Block, Bullets, Section, Table, Text
+from heterogene.report.wording import counted, listed
+
+_CLUSTERING = {
+    "auto": "SubtypeFinder, which chooses the number of subtypes and the signal genes",
+    "birclust": "BiRClust, which merges clusters and selects genes by penalising the centroids",
+    "mixed": "MixedClust, which combines BiRClust with sparse k-means",
+    "sparse-kmeans": "sparse k-means (Witten and Tibshirani)",
+    "prclust": "PRclust, which fuses one centroid for each sample",
+}
+_NETWORKS = {
+    "joint": "with a penalty that pools the evidence for each edge across networks",
+    "published": "with its published penalties and algorithm",
+}
+
+
+def _clinical_sentences(findings: Findings) -> list[str]:
+    sentences = []
+    if findings.hazard_ratios is not None and len(findings.hazard_ratios):
+        covariates = max(findings.hazard_ratios["adjusted_for"])
+        adjusted = f", alone and adjusted for {covariates}" if covariates else ""
+        sentences.append(
+            "Survival was compared by Kaplan-Meier curves, the log-rank test and Cox regression "
+            f"with Efron's ties{adjusted}."
+        )
+    if findings.clinical is not None:
+        tests = [name for name in findings.clinical["test"].unique() if name != "log-rank"]
+        if tests:
+            sentences.append(
+                f"Other variables were compared by the {listed(tests)} test{'s' * (len(tests) > 1)}"
+                ", with Benjamini-Hochberg q-values within each partition."
+            )
+    if findings.enrichment is not None:
+        sentences.append(
+            "Gene sets were tested for enrichment among the markers by the hypergeometric test, "
+            "against all analysed genes."
+        )
+    return sentences
+
+
+def _paragraph(findings: Findings) -> str:
+    summary, settings = findings.summary, findings.summary["settings"]
+    sentences = [
+        f"We analysed {summary['n_samples']:,} samples and {counted(summary['n_genes'], 'gene')} "
+        f"with heterogene {summary['versions']['heterogene']} (seed {settings['seed']})."
+    ]
+    if "cluster" in findings.samples:
+        sentences.append(f"Samples were clustered by {_CLUSTERING[settings['method']]}.")
+        if settings.get("k"):
+            sentences.append(f"The number of clusters was fixed at {settings['k']}.")
+    if findings.edges is not None:
+        genes = counted(summary["n_network_genes"], "gene")
+        sentences.append(
+            f"Groups, subgroups and their networks among {genes} "
+            "were estimated by a hierarchical Gaussian graphical model, "
+            f"{_NETWORKS[settings['network_method']]}."
+        )
+        sentences.append(summary["evidence"]["networks"]["panel"])
+    return " ".join([*sentences, *_clinical_sentences(findings)])
+
+
+def _setting(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def methods_section(findings: Findings) -> Section:
+    summary = findings.summary
+    settings = [
+        f"{name} = {_setting(value)}"
+        for name, value in summary["settings"].items()
+        if value not in (None, [], ())
+    ]
+    record = [
+        ["Settings", "; ".join(settings)],
+        *(
+            [
+                role.replace("_", " ").capitalize(),
+                f"{source['name']} (SHA-256 {source['sha256'][:16]}…)",
+            ]
+            for role, source in summary["inputs"].items()
+        ),
+        ["Versions", ", ".join(f"{name} {number}" for name, number in summary["versions"].items())],
+    ]
+    blocks: list[Block] = [
+        Text(_paragraph(findings)),
+        Bullets("Preparation", summary["preparation"]),
+        Bullets("Notes", summary["notes"]),
+        Table([], record),
+    ]
+    return Section("Methods", blocks)

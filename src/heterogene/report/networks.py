@@ -1,0 +1,106 @@
+"""The sections on groups, subgroups and their networks."""
+
+import pandas as pd
+
+from heterogene import plots
+from heterogene.findings import Findings
+from heterogene.plots import style
+from heterogene.plots.edges import degrees, differing, edges_of
+from heterogene.plots.networks import MAX_EDGES
+from heterogene.report.answer import agreement
+from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
+from heterogene.report.wording import SIGNIFICANT, counted, level_cell, listed
+
+_HUBS, _DIFFERING = 6, 20
+
+
+def _levels_test(findings: Findings) -> str:
+    test = findings.summary["evidence"].get("networks", {}).get("hierarchy") or {}
+    if (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
+        return ""
+    if p_value >= SIGNIFICANT:
+        return f"Two levels do not fit clearly better than one ({style.p_text(p_value)})."
+    support = f", judging by the {listed(test['supported_by'])}" if test["supported_by"] else ""
+    return f"Two levels fit better than one ({style.p_text(p_value)}){support}."
+
+
+def tree_section(findings: Findings) -> Section:
+    if (findings.summary["n_subgroups"] or 1) == 1:
+        return Section("Groups and subgroups", [])
+    sentences = ["Subgroups differ in their genes' means or networks, and nest in groups."]
+    if (findings.summary["n_clusters"] or 1) > 1:
+        genes = counted(findings.summary["n_network_genes"], "gene")
+        sentences += [f"They are a second view of the cohort, from {genes}.", agreement(findings)]
+    sentences.append(_levels_test(findings))
+    return Section(
+        "Groups and subgroups", [Text(" ".join(sentences)), Figures({"tree": plots.tree(findings)})]
+    )
+
+
+def _panels(findings: Findings, partition: str, layout: pd.DataFrame, caption: str) -> Figures:
+    order = findings.samples.sort_values(["group", "subgroup"])[partition].unique()
+    return Figures(
+        {
+            f"network-{partition}-{level}": plots.network(findings, level, partition, layout=layout)
+            for level in order
+        },
+        caption,
+    )
+
+
+def _hub_table(findings: Findings, partitions: list[str]) -> Table:
+    rows: list[list[Cell | str]] = []
+    for partition in partitions:
+        for level in range(1, findings.samples[partition].max() + 1):
+            edges = edges_of(findings, partition, level)
+            hubs = degrees(edges).head(_HUBS)
+            rows.append(
+                [
+                    level_cell(findings, partition, level),
+                    f"{len(edges):,}",
+                    ", ".join(f"{gene}\xa0({degree})" for gene, degree in hubs.items()) or "–",
+                ]
+            )
+    if len(rows) == 1:
+        rows[0][0] = "All samples"
+    return Table(["", "Edges", "Hubs, with their numbers of edges"], rows, numeric=(1,))
+
+
+def networks_section(findings: Findings) -> Section:
+    if findings.edges is None:
+        return Section("Networks", [])
+    summary = findings.summary
+    genes = counted(summary["n_network_genes"], "gene")
+    if findings.edges.empty:
+        return Section("Networks", [Text(f"The data support no edge among the {genes}.")])
+    opening = (
+        f"An edge joins two of the {genes} that stay correlated once the others are accounted "
+        "for. It does not show that one regulates the other, and a missing edge may only be too "
+        "weak for this many samples."
+    )
+    key = (
+        "Thicker edges are stronger and dashed ones negative; larger genes have more edges. "
+        f"A panel shows at most {MAX_EDGES} edges; edges.tsv and the networks folder have all."
+    )
+    if summary["n_subgroups"] > 1:
+        key = (
+            "Each gene keeps its place in every panel. Blue edges differ between groups and red "
+            f"ones between subgroups (q < 0.1); grey ones are not shown to differ. {key}"
+        )
+    layout = plots.network_layout(findings)
+    blocks: list[Block] = [Text(opening), _panels(findings, "subgroup", layout, key)]
+    partitions = ["subgroup"]
+    if 1 < summary["n_groups"] < summary["n_subgroups"]:
+        caption = "Each group's own network: the part that its subgroups share."
+        blocks.append(_panels(findings, "group", layout, caption))
+        partitions.append("group")
+    blocks.append(_hub_table(findings, partitions))
+    if count := len(differing(findings)):
+        which = f"the surest {_DIFFERING} of the {count:,}" if count > _DIFFERING else "the"
+        caption = (
+            f"Partial correlations of {which} edges that differ; a dot is no edge. At q < 0.1, "
+            "about one such edge in ten is expected to be false."
+        )
+        figure = plots.differing_edges(findings, _DIFFERING)
+        blocks.append(Figures({"differing-edges": figure}, caption))
+    return Section("Networks", blocks)
