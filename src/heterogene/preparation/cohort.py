@@ -49,7 +49,7 @@ def _gaps(matrix: Floats, samples: Mask, genes: Mask) -> tuple[Ints, Ints]:
 def _mostly_missing(matrix: Floats) -> tuple[Mask, Mask]:
     """Samples and genes to drop. Empty ones go first, so that they count against no other."""
     samples, genes = np.ones(matrix.shape[0], dtype=bool), np.ones(matrix.shape[1], dtype=bool)
-    by_sample, by_gene = _gaps(matrix, samples, genes)
+    by_sample, _ = _gaps(matrix, samples, genes)
     if by_sample.any():
         samples = by_sample < len(genes)
         genes = _gaps(matrix, samples, genes)[1] <= _MOST_MISSING * samples.sum()

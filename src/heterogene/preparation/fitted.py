@@ -64,7 +64,7 @@ def _usual_range(profiles: Floats) -> Floats:
     """Bounds (2, 3) on the profile of a sample that is on the cohort's scale."""
     low, centre, high = np.quantile(profiles, [0.01, 0.5, 0.99], axis=0, method="nearest")
     deviation = 1.4826 * np.median(np.abs(profiles - centre), axis=0)
-    # A shift by half of a usual distance, or a factor of 1.2 (natural and binary logs differ by 1.44).
+    # At least half of a usual distance in level. Natural and binary logs differ by 1.44 in spread.
     margin = np.maximum(3 * deviation, [np.exp(centre[2]) / 2, np.log(1.2), np.log(1.5)])
     return np.array([low - margin, high + margin])
 

@@ -1,0 +1,23 @@
+"""Reads expression matrices, clinical tables and gene lists as researchers have them."""
+
+from heterogene.reading.clinical import Clinical, JoinedClinical, read_clinical
+from heterogene.reading.expression import Expression
+from heterogene.reading.gene_names import GeneIndex, GeneMatch, match_genes
+from heterogene.reading.lists import read_gene_list, read_gene_map, read_gene_sets, read_sample_list
+from heterogene.reading.load import load_expression, read_expression
+
+__all__ = [
+    "Clinical",
+    "Expression",
+    "GeneIndex",
+    "GeneMatch",
+    "JoinedClinical",
+    "load_expression",
+    "match_genes",
+    "read_clinical",
+    "read_expression",
+    "read_gene_list",
+    "read_gene_map",
+    "read_gene_sets",
+    "read_sample_list",
+]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from heterogene.reading.numbers import MISSING_NUMBER
 from heterogene.reading.wording import counted, examples
 
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
@@ -23,6 +24,14 @@ _DATE = re.compile(
 def date_like(genes: Iterable[str]) -> list[str]:
     """The names that look like what a spreadsheet makes of SEPT2 or MARCH1."""
     return [gene for gene in genes if _DATE.fullmatch(gene)]
+
+
+def split_names(cell: str) -> list[str]:
+    """The names in an annotation's cell. Affymetrix lists several, and 0 is no Entrez id."""
+    names = map(str.strip, cell.split("///"))
+    return [
+        name for name in names if name.lower() not in MISSING_NUMBER and name not in ("0", "---")
+    ]
 
 
 def _key(name: str) -> str:

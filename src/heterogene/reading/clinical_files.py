@@ -1,0 +1,77 @@
+"""Clinical tables as columns of text, before any of them is known to hold the ids."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from heterogene.errors import InputError
+from heterogene.reading import frames, gct, geo
+from heterogene.reading.body import whole_rows
+from heterogene.reading.columns import unique_names
+from heterogene.reading.files import HDF5, PARQUET, read_bytes
+from heterogene.reading.grid import Grid
+from heterogene.reading.layout import text_layout, usual_width
+from heterogene.reading.limits import MAX_WORKBOOK_CELLS
+from heterogene.reading.matrix import Details, as_text
+from heterogene.reading.options import Options
+
+ROW_NAMES = "row names"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`in_order` marks a CLS file, which has no ids and follows the order of the samples."""
+
+    source: str
+    columns: Details
+    separator: str = "\t"
+    in_order: bool = False
+
+
+def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
+    indexed = frames.has_own_index(frame)
+    frame = frame.reset_index(allow_duplicates=True)
+    names = as_text(frame.columns)
+    if not indexed or names[0] == "index":
+        names[0] = ROW_NAMES
+    cells = [as_text(column) for _, column in frame.items()]
+    return Table(source, dict(zip(unique_names(names), cells, strict=True)))
+
+
+def _delimited_columns(grid: Grid) -> Details:
+    layout = text_layout(grid.head())
+    if not layout.body or layout.names is None:
+        raise InputError("The table has a header and no rows.")
+    width = max(len(layout.names), usual_width(layout.body))
+    if width * grid.text.count(b"\n") > MAX_WORKBOOK_CELLS:
+        raise InputError(f"Too large: a clinical table has at most {MAX_WORKBOOK_CELLS:,} cells.")
+    rows = [row.padded(width) for row in whole_rows(grid, layout.body[0].start, width, pad=True)]
+    names = layout.names + [""] * (width - len(layout.names))
+    columns = [
+        (name, list(cells))
+        for name, cells in zip(names, zip(*rows, strict=True), strict=False)
+        if name or any(cells)
+    ]
+    if len(columns) < 2:
+        raise InputError("A clinical table has a column of ids and at least one more.")
+    labels = unique_names([columns[0][0] or ROW_NAMES, *(name for name, _ in columns[1:])])
+    return dict(zip(labels, (cells for _, cells in columns), strict=True))
+
+
+def read_clinical_file(path: Path, options: Options) -> Table:
+    data = read_bytes(path)
+    if data.startswith(PARQUET):
+        return table_of_frame(frames.read_parquet(data), path.name)
+    if data.startswith(HDF5):
+        return table_of_frame(frames.read_h5ad(data).obs, path.name)
+    grid = Grid.of(data, options)
+    if gct.is_cls(grid.text):
+        return Table(path.name, gct.read_cls(grid.text), in_order=True)
+    head = grid.head()
+    if geo.is_geo(head):
+        return Table(path.name, geo.read_samples(grid))
+    if gct.is_gct(head):
+        matrix = gct.read_gct(grid, options.decimal)
+        return Table(path.name, {"sample": matrix.column_ids} | matrix.column_details)
+    return Table(path.name, _delimited_columns(grid), grid.separator)

@@ -1,0 +1,156 @@
+"""An expression matrix, and how it was read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from heterogene.errors import InputError
+from heterogene.reading import vocabulary
+from heterogene.reading.gene_names import Aliases, date_like, split_names
+from heterogene.reading.matrix import Details, Matrix, as_text
+from heterogene.reading.numbers import MISSING
+from heterogene.reading.options import Axis
+from heterogene.reading.orientation import Orientation
+from heterogene.reading.sample_ids import match_ids
+from heterogene.reading.wording import counted, examples
+
+
+@dataclass(frozen=True)
+class Expression:
+    """`values` (samples × genes, as in the file) and all else that the file tells.
+
+    `notes` say how it was read, and `warnings` what the user should check. `aliases` are the
+    other names of each gene. `clinical` holds the file's own annotations of the samples, as text.
+    """
+
+    values: pd.DataFrame
+    format: str
+    samples_in: Axis
+    orientation_reason: str
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    aliases: dict[str, tuple[str, ...]]
+    clinical: pd.DataFrame | None
+    files: tuple[Path, ...]
+
+    def subset(self, ids: Iterable[object]) -> Self:
+        """The samples that `ids` name, in the matrix's order. A TCGA patient names theirs."""
+        wanted = list(dict.fromkeys(as_text(pd.Index(list(ids), dtype=object))))
+        samples = list(self.values.index)
+        matches = match_ids(samples, wanted)
+        if not matches:
+            raise InputError(
+                f"None of the listed samples ({examples(wanted, 3)}) is in the matrix, which has "
+                f"{examples(samples, 3)}."
+            )
+        kept, used = self.values.index.isin(list(matches)), set(matches.values())
+        absent = [name for name in wanted if name not in used]
+        warning = f"The matrix lacks {counted(len(absent), 'listed sample')}: {examples(absent)}."
+        return replace(
+            self,
+            values=self.values.loc[kept],
+            clinical=None if self.clinical is None else self.clinical.loc[kept],
+            notes=(*self.notes, f"Kept {len(matches):,} of {counted(len(samples), 'sample')}."),
+            warnings=(*self.warnings, warning) if absent else self.warnings,
+        )
+
+    def with_aliases(self, gene_map: Aliases) -> Self:
+        """The same matrix, whose genes also answer to their names in `gene_map`."""
+        aliases = dict(self.aliases)
+        for name, others in gene_map.items():
+            aliases[name] = tuple(dict.fromkeys((*aliases.get(name, ()), *others)))
+        return replace(self, aliases=aliases)
+
+
+def _alias_columns(details: Details) -> list[list[str]]:
+    """The annotations that name genes. A `Description` does so only if it is not prose."""
+    return [
+        cells
+        for name, cells in details.items()
+        if name in vocabulary.GENE_ID
+        or (name in vocabulary.GENE_ALIAS and 10 * sum(" " in cell for cell in cells) < len(cells))
+    ]
+
+
+def _name_genes(matrix: Matrix) -> Matrix:
+    """Give a gene (a column) without a name its first alias."""
+    repeats = Counter(gene for gene in matrix.column_ids if gene.lower() in MISSING)
+    blanks = {"", *(name for name, count in repeats.items() if count > 1)}
+    columns = _alias_columns(matrix.column_details)
+    genes, renamed = list(matrix.column_ids), 0
+    for at, gene in enumerate(genes):
+        if gene in blanks:
+            genes[at] = next((name for cells in columns for name in split_names(cells[at])), "")
+            renamed += bool(genes[at])
+    notes = [f"Named {counted(renamed, 'gene')} without a name by another id."] if renamed else []
+    return replace(matrix, column_ids=genes).noting(*notes)
+
+
+def _measured_rows(matrix: Matrix, noun: str) -> Matrix:
+    """Without the rows that are blank, unnamed, summaries or annotations."""
+    ids = matrix.row_ids
+    aside = {at for at, name in enumerate(ids) if not name or name in vocabulary.NOT_MEASURED}
+    aside |= {at for at, name in enumerate(ids) if name.startswith("__")}
+    filled = [at for at in sorted(aside) if not np.isnan(matrix.values[at]).all()]
+    named = [at for at in filled if ids[at]]
+    details = {
+        ids[at]: as_text(matrix.values[at])
+        for at in named
+        if ids[at] not in vocabulary.SUMMARY and not ids[at].startswith("__")
+    }
+    matrix = replace(matrix, column_details=matrix.column_details | details)
+    if named:
+        matrix = matrix.noting(f"Not read as {noun}s: {examples((ids[at] for at in named), 8)}.")
+    if unnamed := len(filled) - len(named):
+        matrix = matrix.warning(f"Left out {counted(unnamed, noun)} with values and no id.")
+    return matrix.with_rows([at for at in range(len(ids)) if at not in aside])
+
+
+def _aliases(genes: list[str], details: Details) -> dict[str, tuple[str, ...]]:
+    aliases: dict[str, tuple[str, ...]] = {}
+    for cells in _alias_columns(details):
+        for gene, cell in zip(genes, cells, strict=True):
+            known = aliases.get(gene, ())
+            if new := [name for name in split_names(cell) if name != gene and name not in known]:
+                aliases[gene] = (*known, *new)
+    return aliases
+
+
+def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ()) -> Expression:
+    """Turn `matrix` so that samples are rows, and keep only samples and genes in it."""
+    if matrix.row_details and matrix.format != "AnnData":
+        matrix = matrix.noting(f"Annotation columns: {examples(matrix.row_details, 8)}.")
+    if orientation.samples_in == "columns":
+        matrix = matrix.transposed()
+    matrix = _name_genes(_measured_rows(matrix, "sample"))
+    matrix = _measured_rows(matrix.transposed(), "gene").transposed()
+    samples, genes = matrix.row_ids, matrix.column_ids
+    if not (samples and genes):
+        raise InputError(f"There are no {'genes' if samples else 'samples'} in the table.")
+    if repeated := [name for name, count in Counter(samples).items() if count > 1]:
+        raise InputError(
+            f"Duplicate sample ids in the {orientation.samples_in}: {examples(repeated)}. Rename "
+            "or remove the copies. If these are genes, set --samples-in."
+        )
+    if dates := date_like(genes):
+        matrix = matrix.warning(
+            f"A spreadsheet seems to have turned {counted(len(dates), 'gene name')} into dates, as "
+            f"it does with SEPT2 or MARCH1: {examples(dates)}. They are kept under those names."
+        )
+    index = pd.Index(samples, name="sample")
+    return Expression(
+        pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False),
+        matrix.format,
+        orientation.samples_in,
+        orientation.reason,
+        matrix.notes,
+        matrix.warnings,
+        _aliases(genes, matrix.column_details),
+        pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
+        tuple(files),
+    )

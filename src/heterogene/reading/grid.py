@@ -1,0 +1,137 @@
+"""Delimited text as rows of cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import clevercsv
+
+from heterogene.errors import InputError
+from heterogene.reading.files import OLD_EXCEL, ZIP, to_text
+from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
+from heterogene.reading.options import Options
+from heterogene.reading.workbook import sheet_as_text
+
+SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
+_REMARK = re.compile(r"[#!^>]|```|sep=", re.IGNORECASE)
+_LONGEST_LINE = 64 * MAX_COLUMNS
+_HEAD_ROWS, _HEAD_BYTES = 60, 1 << 19
+_SAMPLE_LINES, _SAMPLE_BYTES = 30, 1 << 13
+
+
+@dataclass(frozen=True)
+class Row:
+    """The stripped cells of the row on `line`, which spans the bytes `start` to `end`."""
+
+    cells: list[str]
+    line: int
+    start: int
+    end: int
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def is_remark(self) -> bool:
+        return bool(_REMARK.match(self.cells[0]))
+
+    def padded(self, width: int) -> list[str]:
+        return self.cells[:width] + [""] * (width - len(self.cells))
+
+
+def _first_lines(text: bytes) -> str:
+    """The lines that the separator is judged on: a few that are neither blank nor remarks."""
+    lines: list[str] = []
+    size = 0
+    for raw in islice(io.BytesIO(text), 10_000):
+        if len(raw) > _LONGEST_LINE:
+            raise InputError(f"Too large: a line is longer than {_LONGEST_LINE:,} bytes.")
+        line = raw.decode().rstrip("\n")
+        if line.strip() and not _REMARK.match(line.lstrip('"')):
+            lines.append(line)
+            size += len(line)
+            if len(lines) >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and len(lines) >= 8):
+                break
+    return "\n".join(_shortened(line) for line in lines)
+
+
+def _shortened(line: str) -> str:
+    """The library's time grows with the cells, and the start of a line tells as much."""
+    if len(line) <= 400:
+        return line
+    start = line[:400]
+    return start + '"' * (start.count('"') % 2)
+
+
+def _separator(text: bytes, candidates: str) -> str:
+    try:
+        dialect = clevercsv.Detector().detect(_first_lines(text), delimiters=list(candidates))
+    except clevercsv.Error as error:
+        raise InputError(f"This is not a table ({error}).") from None
+    # One column has no separator, so any will do.
+    return str(dialect.delimiter if dialect and dialect.delimiter else "\t")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """UTF-8 `text` and its `separator`. `description` says which kind of file it came from."""
+
+    text: bytes
+    separator: str
+    description: str
+
+    def __post_init__(self) -> None:
+        if self.text.count(b"\n") > MAX_IDS:
+            raise InputError(f"Too large: the limit is {MAX_IDS:,} lines.")
+
+    @classmethod
+    def of(cls, data: bytes, options: Options, separators: str = "".join(SEPARATORS)) -> Self:
+        """The table in a text file or a workbook."""
+        if data.startswith((ZIP, OLD_EXCEL)):
+            text, sheet = sheet_as_text(data, options)
+            return cls(text, "\t", f"Excel sheet {sheet!r}")
+        text = to_text(data, options.encoding)
+        separator = separators if len(separators) == 1 else _separator(text, separators)
+        return cls(text, separator, f"{SEPARATORS[separator]}-separated text")
+
+    def until(self, end: int) -> Self:
+        return replace(self, text=self.text[:end])
+
+    def rows(self, start: int = 0) -> Iterator[Row]:
+        """The rows that are not blank, from byte `start`."""
+        source = io.BytesIO(self.text)
+        source.seek(start)
+        first_line = line = self.text.count(b"\n", 0, start) + 1
+        lines = map(self._checked, source)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                stripped = list(map(str.strip, cells))
+                if any(stripped):
+                    yield Row(stripped, line, start, source.tell())
+                line, start = first_line + reader.line_num, source.tell()
+        except csv.Error as error:
+            raise InputError(f"Line {line:,} has an unclosed quote or no end ({error}).") from None
+
+    def _checked(self, line: bytes) -> str:
+        if len(line) > MAX_COLUMNS and line.count(self.separator.encode()) >= MAX_COLUMNS:
+            raise InputError(f"Too large: the limit is {MAX_COLUMNS:,} columns.")
+        return line.decode()
+
+    def head(self, start: int = 0) -> list[Row]:
+        """The first rows: every leading remark, and enough others to show the layout."""
+        rows: list[Row] = []
+        others = 0
+        for row in islice(self.rows(start), 10_000):
+            rows.append(row)
+            others += not row.is_remark
+            if others >= _HEAD_ROWS or (others >= 12 and row.end - start > _HEAD_BYTES):
+                break
+        if not rows:
+            raise InputError("The file is empty.")
+        return rows

@@ -1,0 +1,141 @@
+"""Finds the header of a table among titles, remarks and extra header rows."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from heterogene.errors import InputError
+from heterogene.reading import vocabulary
+from heterogene.reading.grid import Row
+from heterogene.reading.numbers import is_missing_number, looks_numeric
+
+_PROBED_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The `names` of the columns (None without a header), and the first rows of the `body`.
+
+    `subheaders` are rows of text beside the header, such as units or classes.
+    """
+
+    names: list[str] | None
+    body: list[Row]
+    subheaders: Sequence[Row] = ()
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells; the first row's, among equals."""
+    return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+
+
+def _extent(row: Row) -> int:
+    return max(at for at, cell in enumerate(row.cells) if cell) + 1
+
+
+def _table_rows(head: list[Row]) -> list[Row]:
+    """`head` from the first row of the table on."""
+    rows = [row for row in head if not row.is_remark and not row.cells[0].endswith(":")] or head
+    # Not the very fullest row, which may be one with a cell too many.
+    fullest = sorted(len(row.filled) for row in rows)[(3 * len(rows)) // 4]
+    wide = [row for row in rows if 2 * len(row.filled) > fullest]
+    blocks = [[wide[0]]]
+    for row in wide[1:]:
+        if row.line > blocks[-1][-1].line + 1:
+            blocks.append([])
+        blocks[-1].append(row)
+    # Details of an export stand in a narrower block of their own above the table.
+    top = next(
+        block[0]
+        for block in blocks
+        if any(len(row.filled) + (not row.cells[0]) >= fullest for row in block)
+    )
+    at = head.index(top)
+    # A header may start with `#`. Several such lines, as cBioPortal writes, are remarks.
+    remarks = [row for row in head[:at] if len(row.filled) >= fullest > 1]
+    if len(remarks) == 1 and remarks[0].cells[0].startswith("#") and remarks[0] is head[at - 1]:
+        at -= not any(cell in vocabulary.ANY_ID for cell in top.cells[:2])
+    return head[at:]
+
+
+def _names(header: Row, body: Sequence[Row]) -> list[str]:
+    """The header's cells, with the corner that R's `write.table` leaves out."""
+    names = [header.cells[0].lstrip("# "), *header.cells[1 : _extent(header)]]
+    if not body:
+        return names
+    extent = sorted(map(_extent, body))[len(body) // 2]
+    if extent == len(names) + 1 and names[0]:
+        # R can also be given a column of ids, which then follows the row names.
+        follows_row_names = not looks_numeric(body[0].padded(2)[1])
+        if names[0] not in vocabulary.ANY_ID or follows_row_names:
+            return ["", *names]
+    return names
+
+
+def text_layout(head: list[Row]) -> Layout:
+    """The layout of a table whose cells may be of any kind."""
+    rows = _table_rows(head)
+    first = rows[0].filled
+    # A row that names groups of columns repeats itself or has gaps, and the real header does not.
+    if len(rows) > 2 and not any(cell in vocabulary.ANY_ID for cell in first):
+        second = rows[1].filled
+        names_ids = any(cell in vocabulary.ANY_ID for cell in second)
+        if names_ids and len(set(second)) >= len(set(first)):
+            rows = rows[1:]
+    return Layout(_names(rows[0], rows[1:]), rows[1:])
+
+
+def _is_text(cells: Sequence[str]) -> bool:
+    """Whether more of `cells` are words than numbers."""
+    numbers = sum(map(looks_numeric, cells))
+    return len(cells) - sum(map(is_missing_number, cells)) > 2 * numbers
+
+
+def text_columns(body: Sequence[Row], width: int) -> list[int]:
+    """The columns that hold words in the first rows."""
+    rows = [row.padded(width) for row in body[:: max(len(body) * width // 4000, 1)]]
+    return [at for at, cells in enumerate(zip(*rows, strict=True)) if _is_text(cells)]
+
+
+def _is_numeric_header(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a row of numbers names the columns."""
+    ids = row.filled[1:]
+    first = next(at for at, cell in enumerate(body[0].cells) if cell) if body else 0
+    corner = row.padded(first + 1)[first]
+    if not corner or corner in vocabulary.ANY_ID or len(_names(row, body)) > _extent(row):
+        return True
+    if len(ids) < 3 or len(set(ids)) < len(ids) or not all(map(str.isdecimal, ids)):
+        return False
+    below = [cell for other in body for cell in other.filled[1:]]
+    return (
+        any(re.match(r"0\d", cell) for cell in ids)
+        or (len(ids) > 4 and ids == sorted(ids, key=lambda cell: (len(cell), cell)))
+        or 2 * sum(map(str.isdecimal, below)) < len(below)
+    )
+
+
+def matrix_layout(head: list[Row]) -> Layout:
+    """The layout of a table of numbers with ids."""
+    rows = _table_rows(head)
+    later = rows[len(rows) // 2 :]
+    width = usual_width(later)
+    wordy = set(text_columns(later, width))
+    probed = [at for at in range(1, width) if at not in wordy][-_PROBED_COLUMNS:]
+    count = 0
+    while count < len(rows) and _is_text([rows[count].padded(width)[at] for at in probed]):
+        count += 1
+    if len(rows) == 1 and not probed:
+        raise InputError("There is one line and no table of numbers.")
+    if not probed or count == len(rows):
+        raise InputError(
+            "There is no table of numbers. Expected are a header of sample ids, and a row of "
+            "numbers for each gene."
+        )
+    if count == 0:
+        if not _is_numeric_header(rows[0], rows[1:]):
+            return Layout(None, rows)
+        count = 1
+    header = max(rows[:count], key=lambda row: len({row.padded(width)[at] for at in probed} - {""}))
+    others = [row for row in rows[:count] if row is not header]
+    return Layout(_names(header, rows[count:]), rows[count:], others)

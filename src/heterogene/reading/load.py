@@ -1,0 +1,103 @@
+"""Recognises an expression file's format by its content, and reads it."""
+
+import os
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from heterogene.errors import InputError
+from heterogene.reading import frames, gct, geo
+from heterogene.reading.delimited import read_delimited
+from heterogene.reading.expression import Expression, finish
+from heterogene.reading.files import HDF5, PARQUET, PathLike, naming, read_bytes
+from heterogene.reading.folder import folder_files, read_folder
+from heterogene.reading.grid import Grid
+from heterogene.reading.matrix import Matrix
+from heterogene.reading.options import Axis, Decimal, Options
+from heterogene.reading.orientation import choose_orientation
+from heterogene.reading.sample_ids import file_stem
+from heterogene.reading.tenx import is_matrix_market, read_tenx, tenx_files
+from heterogene.reading.wording import examples
+
+
+def _read_file(path: Path, options: Options) -> Matrix:
+    data = read_bytes(path)
+    if data.startswith(PARQUET):
+        return frames.from_frame(frames.read_parquet(data), options.decimal, "Parquet")
+    if data.startswith(HDF5):
+        return frames.from_anndata(frames.read_h5ad(data))
+    grid = Grid.of(data, options)
+    del data
+    head = grid.head()
+    if gct.is_gct(head):
+        return gct.read_gct(grid, options.decimal)
+    if geo.is_geo(head):
+        return geo.read_geo(grid, options.decimal)
+    return read_delimited(grid, head, options.decimal, file_stem(path.name))
+
+
+def _read_path(path: Path, options: Options) -> tuple[Matrix, Collection[Path]]:
+    if path.is_dir():
+        sparse = [file for file in folder_files(path) if is_matrix_market(file)]
+        if not sparse:
+            return read_folder(path, options, partial(_read_file, options=options))
+        if len(sparse) > 1:
+            names = examples(file.relative_to(path) for file in sparse)
+            raise InputError(f"The folder holds several matrices: {names}. Give one of them.")
+        path = sparse[0]
+    if is_matrix_market(path):
+        return read_tenx(path, options), tenx_files(path)
+    return _read_file(path, options), [path]
+
+
+def load_expression(
+    source: object,
+    *,
+    samples_in: Axis | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: Decimal | None = None,
+    clinical_ids: Collection[str] = (),
+) -> Expression:
+    """Read a file, a folder, a DataFrame, an array or an AnnData object, and tell how.
+
+    Samples are a file's columns, and the rows of an object in memory, unless the format, the ids
+    or `clinical_ids` show otherwise. The other arguments are those of `read_expression`.
+    """
+    options = Options(encoding, decimal, sheet, "--sheet")
+    if isinstance(source, str | os.PathLike):
+        with naming(Path(source)):
+            matrix, files = _read_path(Path(source), options)
+            orientation = choose_orientation(matrix, samples_in, clinical_ids, "columns")
+            return finish(matrix, orientation, files)
+    if isinstance(source, pd.DataFrame):
+        matrix = frames.from_frame(source, decimal)
+    elif frames.is_anndata(source):
+        matrix = frames.from_anndata(source)
+    else:
+        matrix = frames.from_array(source)
+    return finish(matrix, choose_orientation(matrix, samples_in, clinical_ids, "rows"))
+
+
+def read_expression(
+    path: PathLike,
+    *,
+    samples_in: Axis | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: Decimal | None = None,
+) -> pd.DataFrame:
+    """The matrix in a file or folder: samples × genes, with the values as they are in the file.
+
+    Parameters
+    ----------
+    samples_in : "rows" or "columns", by default as the format or the ids show, else "columns".
+    encoding : of a text file that is not in UTF-8, UTF-16 or cp1252.
+    sheet : the name of the sheet, in a workbook with several tables.
+    decimal : "point" or "comma", where a number such as 1,234 could be read in both ways.
+    """
+    return load_expression(
+        path, samples_in=samples_in, encoding=encoding, sheet=sheet, decimal=decimal
+    ).values

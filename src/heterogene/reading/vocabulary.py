@@ -1,0 +1,61 @@
+"""What the usual names of rows and columns mean, in any letter case and punctuation."""
+
+import re
+
+_SYMBOL = r"(hugo|hgnc|mgi|official|approved)?(gene)?symbols?|(external|associated)?genenames?"
+_GENE = (
+    rf"(pr)?({_SYMBOL}|genes?(stable)?(ids?)?|(entrez|ensembl|ncbi)(gene)?(ids?)?(version)?)"
+    r"|(probe(set)?|feature|transcript|protein|mirna|target|tracking)s?(ids?|names?)?"
+    r"|idref|hybridizationref|compositeelementref|hugo|ilmnid"
+)
+_SAMPLE = r"(bcr|tumou?r)?(sample|specimen|aliquot)s?(ids?|names?|barcode|identifier|submitterid)?"
+_PATIENT = (
+    r"(bcr|cases)?(patient|case|subject|donor|participant|individual)s?"
+    r"(ids?|barcode|identifier|submitterid|uuid)?|submitterid"
+)
+_OTHER_SAMPLE = r"barcodes?|cells?(ids?|barcodes?)?|geoaccession|run|file(name|id)"
+_NEUTRAL_ID = r"ids?|names?|index|rownames?|unnamed0|x|uid|identifier|accession"
+_GENE_DETAIL = (
+    r"(gene)?(description|desc|title|(bio)?type|length|start|end|stop|strand)|chr(om(osome)?)?"
+    r"(name)?|(start|end)position|eff(ective)?length|width|locus(id)?|cytoband|gweight|seqnames"
+)
+_SAMPLE_DETAIL = (
+    r"age|sex|gender|batch|label|class|group|subtype|stage|grade|cluster|condition|time|event"
+    r"|status|(os|dfs|pfs|pfi|dss|rfs)(time|months|days|status|event)|eweight"
+)
+_SUMMARY = (
+    r"(grand|row|col|column)?(totals?|sums?|means?|averages?|medians?)|total(counts|reads)"
+    r"|librarysize|basemean|log2foldchange|logfc|pvalue|padj"
+    r"|nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique"
+    r"|n(unmapped|multimapping|nofeature|ambiguous)"
+)
+
+
+def plain(name: str) -> str:
+    """`Entrez_Gene_Id` as `entrezgeneid`."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+class Names:
+    """`name in Names(...)` tells whether a name is of that kind."""
+
+    def __init__(self, *patterns: str) -> None:
+        self._pattern = re.compile("|".join(patterns))
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.fullmatch(plain(name)))
+
+
+SYMBOL = Names(_SYMBOL)
+GENE_ID = Names(_GENE)
+SAMPLE_ID = Names(_SAMPLE)
+PATIENT_ID = Names(_PATIENT)
+SAMPLE_OR_PATIENT_ID = Names(_SAMPLE, _PATIENT, _OTHER_SAMPLE)
+NEUTRAL_ID = Names(_NEUTRAL_ID)
+ANY_ID = Names(_GENE, _SAMPLE, _PATIENT, _OTHER_SAMPLE, _NEUTRAL_ID)
+GENE_ALIAS = Names(_GENE, "description", "names?")
+SUMMARY = Names(_SUMMARY)
+# `X` can be a sample, so it names ids only where they are expected.
+NOT_MEASURED = Names(
+    _GENE, _SAMPLE, _PATIENT, _GENE_DETAIL, _SAMPLE_DETAIL, _SUMMARY, "id|index|unnamed0"
+)
