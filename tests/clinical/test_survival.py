@@ -12,6 +12,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from benchmarks.cohorts import sample_table
 from heterogene.clinical import ClinicalOptions, compare_clinical
 from heterogene.clinical.cox import fit_cox
+from heterogene.clinical.survival import median_time
 
 RATIO = ["hazard_ratio", "lower", "upper", "p_value"]
 
@@ -28,6 +29,11 @@ def compare(cohort, **options):
 def test_curves_match_r():
     expected = from_r("curves")
     assert_allclose(compare(from_r("cohort")).curves[expected.columns], expected, rtol=1e-9)
+
+
+def test_medians_match_r():
+    expected, curves = from_r("medians"), compare(from_r("cohort")).curves.groupby("level")
+    assert_allclose([[median_time(curve, c) for c in expected] for _, curve in curves], expected)
 
 
 def test_tests_match_r():

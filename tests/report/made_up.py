@@ -30,8 +30,19 @@ def _edges(genes, n_subgroups, random):
     )
 
 
-def made_up(n=90, k=3, stages=("cluster", "networks"), clinical=True, text="", n_network_genes=20):
-    """`text` starts every name and value that a user could have typed."""
+def made_up(
+    n=90,
+    k=3,
+    stages=("cluster", "networks"),
+    clinical=True,
+    text="",
+    n_network_genes=20,
+    known=None,
+):
+    """`text` starts every name and value that a user could have typed.
+
+    `known(labels)` picks the samples that have clinical data.
+    """
     random = np.random.default_rng(0)
     labels = np.arange(n) % k + 1
     ids = pd.Index([f"{text}s{i}" for i in range(n)], name="sample")
@@ -62,6 +73,8 @@ def made_up(n=90, k=3, stages=("cluster", "networks"), clinical=True, text="", n
         },
         ids,
     )
+    if known:
+        table.loc[~known(labels)] = np.nan
     options = ClinicalOptions(covariates=(f"{text}age",) * clinical)
     comparison = compare_clinical(samples, table if clinical else None, options)
     markers = marker_genes(expression, labels)

@@ -55,7 +55,7 @@ class _PartialLikelihood:
         sums -= self.share[:, None] * self._over_ties(terms[self.events])
         total, means = sums[:, 0], sums[:, 1:] / sums[:, :1]
         # Each sample's cumulative hazard turns the sum of second moments into one product.
-        hazard = np.cumsum(np.bincount(self.first_at_risk, 1 / total, len(x)))
+        hazard = np.cumsum(np.bincount(self.first_at_risk, 1 / total, len(x)), dtype=float)
         hazard[self.events] -= self._over_ties(self.share / total)
         return _Expansion(
             log_likelihood=float(linear[self.events].sum() - np.log(total).sum()),

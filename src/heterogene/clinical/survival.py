@@ -39,6 +39,14 @@ def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
     )
 
 
+def median_time(curve: pd.DataFrame, column: str = "survival") -> float:
+    """When a curve or its bound reaches one half; the middle of a stretch at one half, as in R."""
+    reached, passed = (curve["time"][curve[column] < 0.5 + slack] for slack in (1e-9, -1e-9))
+    if reached.empty:
+        return np.nan
+    return float((reached.iloc[0] + (passed.iloc[0] if len(passed) else reached.iloc[0])) / 2)
+
+
 def log_rank(time: Floats, event: Floats, labels: Ints) -> Association | None:
     """None when no event happens while two levels are at risk."""
     if not event.any():

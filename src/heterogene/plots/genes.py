@@ -57,7 +57,8 @@ def _tracks(
 ) -> tuple[list[Spec], list[str], list[tuple[str, str]]]:
     """The strips above the genes, their names, and the lines of their legend."""
     strips: list[Spec] = []
-    titles, legend = [], []
+    titles: list[str] = []
+    legend: list[tuple[str, str]] = []
 
     def add(title: str, strip: Spec, colours: list[str], names: list[str]) -> None:
         strips.append(strip)

@@ -25,11 +25,13 @@ def _spread_out(places: Floats) -> Floats:
     seat = np.arange(count + count // 2)
     angle = seat * _GOLDEN_ANGLE
     seats = np.sqrt((seat + 0.5) / len(seat))[:, None] * np.c_[np.cos(angle), np.sin(angle)]
-    return np.asarray(seats[linear_sum_assignment(cdist(places, seats, "sqeuclidean"))[1]])
+    taken = seats[linear_sum_assignment(cdist(places, seats, "sqeuclidean"))[1]]
+    taken -= (taken.max(axis=0) + taken.min(axis=0)) / 2
+    return np.asarray(taken / max(np.abs(taken).max(), 1e-12))
 
 
 def network_layout(findings: Findings) -> pd.DataFrame:
-    """`x` and `y` in the unit disc, indexed by gene, from springs on the strongest edges."""
+    """`x` and `y` from -1 to 1, indexed by gene, from springs on the strongest edges."""
     edges = style.required(findings.edges, "networks")
     genes = pd.Index(findings.genes["gene"][findings.genes["in_network"]])
     pairs = [genes.get_indexer(edges[end]) for end in ("gene_a", "gene_b")]

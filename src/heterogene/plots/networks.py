@@ -46,7 +46,7 @@ def _lines(edges: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
     ]
 
 
-def _gene_labels(genes: pd.Index, layout: pd.DataFrame, pixels_per_unit: float) -> list[Spec]:
+def _gene_labels(genes: pd.Index, pixels: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
     """Names above or below their genes, first come first served, where no other is in the way."""
     taken: list[tuple[float, float, float]] = []
     labels = []
@@ -54,7 +54,7 @@ def _gene_labels(genes: pd.Index, layout: pd.DataFrame, pixels_per_unit: float) 
         text, (x, y) = style.plain(gene, 18), layout.loc[gene]
         half = 3.6 * min(len(gene), 18) + 2
         for shift in (12, -12):
-            left, up = x * pixels_per_unit, y * pixels_per_unit + shift
+            left, up = pixels.loc[gene] + np.array([0, shift])
             if all(abs(left - a) > half + other or abs(up - b) > 13 for a, b, other in taken):
                 taken.append((left, up, half))
                 look = {"font": {"size": 10}, "bgcolor": "rgba(255,255,255,0.7)", "borderpad": 0}
@@ -70,6 +70,7 @@ def network(
     *,
     layout: pd.DataFrame | None = None,
     max_edges: int = MAX_EDGES,
+    width: int = style.HALF_WIDTH,
 ) -> go.Figure:
     """The network of one `subgroup` or `group`, on the layout that they all share.
 
@@ -82,7 +83,9 @@ def network(
     priority = edges["partial_correlation"].abs() + (edges["class"] != "common")
     drawn = edges.loc[priority.astype(float).nlargest(max_edges).index]
     counts = degree.reindex(layout.index, fill_value=0).to_numpy(int)
-    largest = np.clip(130 / np.sqrt(len(layout)), 6, 15)
+    zoom = width / style.HALF_WIDTH
+    height = round(380 * zoom**0.6)
+    largest = np.clip(130 * zoom / np.sqrt(len(layout)), 6, 15)
     nodes = {
         "type": "scatter",
         "mode": "markers",
@@ -98,23 +101,23 @@ def network(
         "customdata": counts,
         "hovertemplate": "%{text}: %{customdata} edges<extra></extra>",
     }
-    named = degree.index[:_HUBS]
-    if len(layout) <= _LABEL_ALL:
+    named = degree.index[: round(_HUBS * zoom**2)]
+    if len(layout) <= _LABEL_ALL * zoom**2:
         named = degree.index.append(layout.index.difference(degree.index))
     some = "" if len(drawn) == len(edges) else f"{len(drawn)} of "
     size = (findings.samples[partition] == level).sum()
     alone = findings.samples[partition].max() == 1
     return style.figure(
         [*_lines(drawn, layout), nodes],
-        style.HALF_WIDTH,
-        400,
+        width,
+        height,
         title=style.heading(
             "All samples" if alone else style.level_name(partition, level),
             f"{size:,} samples, {some}{len(edges):,} edge{'s' * (len(edges) != 1)}",
         ),
         xaxis={"visible": False, "range": [-1.25, 1.25]},
-        yaxis={"visible": False, "range": [-1.09, 1.09]},
-        annotations=_gene_labels(named, layout, style.HALF_WIDTH / 2.6),
+        yaxis={"visible": False, "range": [-1.13, 1.13]},
+        annotations=_gene_labels(named, layout * [width / 2.6, height / 2.5], layout),
         showlegend=False,
     )
 
@@ -159,9 +162,11 @@ def differing_edges(findings: Findings, n_edges: int = 20) -> go.Figure:
     return style.figure(
         [cells],
         style.FULL_WIDTH,
-        21 * len(pairs) + 56,
+        21 * len(pairs) + 82,
+        title=style.heading("Edges that differ", "partial correlations")
+        | {"y": 1, "yanchor": "top", "pad": {"t": 8}},
         xaxis=style.row_axis(columns, range=[-0.5, len(columns) - 0.5], side="top", tickangle=0),
         yaxis=style.row_axis(names),
         annotations=verdicts,
-        margin={"r": 190, "t": 48},
+        margin={"r": 190, "t": 74},
     )

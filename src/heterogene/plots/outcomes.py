@@ -84,7 +84,8 @@ def survival(
     times = _round_times(longest, 9 if wide else 5)
     n_levels = curves["level"].nunique()
 
-    traces, names, numbers = [], [], []
+    traces, names = [], []
+    numbers: list[Spec] = []
     for row, (level, curve) in enumerate(curves.groupby("level")):
         name = style.level_name(partition, level)
         colour = style.level_colour(findings, partition, level)
@@ -105,8 +106,19 @@ def survival(
         )
         names.append(f'<span style="color:{colour}">■</span> {name}')
         end = curve.iloc[-1]
+        crowd = sum(
+            abs(other["x"] - end["time"]) < 0.02 * longest
+            and abs(other["y"] - end["survival"]) < 0.05
+            for other in numbers
+        )
         numbers.append(
-            style.label(f"<b>{level}</b>", end["time"], end["survival"], xanchor="left", xshift=1)
+            style.label(
+                f"<b>{level}</b>",
+                end["time"],
+                end["survival"],
+                xanchor="left",
+                xshift=1 + 12 * crowd,
+            )
         )
     plot, gap, table = 300 if wide else 210, 40, _ROW * (n_levels + 1)
     total = plot + gap + table
@@ -131,7 +143,7 @@ def survival(
             "showgrid": True,
             "gridcolor": style.FAINT,
         },
-        yaxis2=style.row_axis(["At risk", *names], domain=[0, table / total], ticklabelstandoff=6),
+        yaxis2=style.row_axis(["At risk", *names], domain=[0, table / total]),
         annotations=numbers,
         showlegend=False,
     )

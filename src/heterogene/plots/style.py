@@ -1,12 +1,13 @@
 """What the figures share: colours, fonts, and users' text kept as text."""
 
 import html
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
 
-from heterogene.core.arrays import Ints
+from heterogene.core.arrays import Ints, Mask
 from heterogene.errors import InputError
 from heterogene.findings import PARTITIONS, Findings
 
@@ -24,6 +25,7 @@ DIVERGING = [[0, "#1A4F8F"], [0.25, "#7FB0D5"], [0.5, "#F7F7F7"], [0.75, "#EE9C7
 SEQUENTIAL = [[0, "#E4DFF0"], [1, "#3F1F78"]]
 INK, GREY, FAINT = "#1F2933", "#9AA5B1", "#E4E7EB"
 FULL_WIDTH, HALF_WIDTH = 880, 432
+_SAME_SAMPLES = 0.8
 
 _AXIS = {
     "showgrid": False,
@@ -34,7 +36,7 @@ _AXIS = {
     "tickcolor": GREY,
     "ticklen": 4,
     "automargin": True,
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 13}},
 }
 _TEMPLATE = {
     "layout": {
@@ -49,7 +51,7 @@ _TEMPLATE = {
     }
 }
 HIDDEN_AXIS = {"visible": False, "fixedrange": True}
-BARE_AXIS = {"showline": False, "ticks": "", "fixedrange": True}
+BARE_AXIS = {"showline": False, "ticks": "", "ticklabelstandoff": 4, "fixedrange": True}
 
 
 def figure(traces: list[Spec], width: int, height: int, **layout: Any) -> go.Figure:
@@ -89,12 +91,25 @@ def level_name(partition: str, level: int) -> str:
     return f"{level_kind(partition).capitalize()} {level}"
 
 
+def _colours(findings: Findings) -> dict[tuple[str, int], str]:
+    colours: dict[tuple[str, int], str] = {}
+    members: dict[tuple[str, int], Mask] = {}
+    for kind in (name for name in ("cluster", "subgroup", "group") if name in findings.samples):
+        labels = labels_of(findings, kind)
+        own = {(kind, level): labels == level for level in range(1, labels.max() + 1)}
+        for (key, inside), (earlier, others) in product(own.items(), members.items()):
+            if (inside & others).sum() >= _SAME_SAMPLES * (inside | others).sum():
+                colours[key] = colours[earlier]
+        for key in (key for key in own if key not in colours):
+            siblings, page = [colours.get(other) for other in own], list(colours.values())
+            colours[key] = min(PALETTE, key=lambda c: (siblings.count(c), page.count(c)))
+        members |= own
+    return colours
+
+
 def level_colour(findings: Findings, partition: str, level: int) -> str:
-    """Subgroups go on where the clusters stop, so that a colour has one meaning on a page."""
-    order = [name for name in ("cluster", "subgroup", "group") if name in findings.samples]
-    earlier = order[: order.index(level_kind(partition))]
-    offset = sum(int(findings.samples[name].max()) for name in earlier)
-    return PALETTE[(offset + level - 1) % len(PALETTE)]
+    """While colours last, only levels with nearly the same samples share one."""
+    return _colours(findings)[level_kind(partition), level]
 
 
 def text_colour_on(colour: str) -> str:

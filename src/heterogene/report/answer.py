@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
@@ -46,7 +45,7 @@ def _clusters(findings: Findings) -> tuple[str, str]:
     summary = findings.summary
     count, samples = summary["n_clusters"], counted(summary["n_samples"], "sample")
     p_value, stability = (summary["evidence"].get(key) for key in ("p_value", "stability"))
-    unstable = [] if stability is None else list(np.flatnonzero(np.array(stability) < STABLE) + 1)
+    unstable = [k for k, value in enumerate(stability or [], 1) if value < STABLE]
     supported = p_value is not None and p_value < SIGNIFICANT
     if p_value is None:
         sentences = [
@@ -109,7 +108,8 @@ def agreement(findings: Findings) -> str:
 
 def _sizes(findings: Findings, partition: str) -> str:
     sizes = findings.samples[partition].value_counts().sort_index()
-    text = f"{listed((f'{size:,}' for size in sizes), 20)} samples."
+    span = f"1 {'and' if len(sizes) == 2 else 'to'} {len(sizes)}"
+    text = f"{partition.capitalize()}s {span} hold {listed((f'{n:,}' for n in sizes), 20)} samples."
     confidence = findings.samples.get(f"{partition}_confidence")
     if confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
         text += f" The assignment of {counted(unsure, 'sample')} is unsure."
@@ -120,8 +120,8 @@ def _networks(findings: Findings) -> str:
     summary = findings.summary
     genes, edges = counted(summary["n_network_genes"], "gene"), findings.edges
     if summary["n_subgroups"] == 1:
-        count = counted(len(style.required(edges, "networks")), "edge")
-        return f"One network for the whole cohort, with {count} among {genes}."
+        found = counted(len(style.required(edges, "networks")), "edge")
+        return f"One network for the whole cohort, with {found} among {genes}."
     count = len(differing(findings))
     text = f"No edge among {genes} is shown to differ between subgroups."
     if count:

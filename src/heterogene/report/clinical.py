@@ -4,13 +4,13 @@ import pandas as pd
 
 from heterogene import plots
 from heterogene.clinical.comparison import partitions_of
-from heterogene.clinical.survival import NOT_ESTIMABLE
+from heterogene.clinical.survival import NOT_ESTIMABLE, median_time
 from heterogene.clinical.variables import CATEGORICAL, NUMERIC
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.clinical import leading_variables
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
-from heterogene.report.wording import SIGNIFICANT, listed
+from heterogene.report.wording import SIGNIFICANT, level_cell, listed
 
 _MAX_ROWS, _MAX_FIGURES = 30, 4
 
@@ -22,6 +22,21 @@ def _distinct_partitions(findings: Findings) -> list[str]:
         members = labels.index.to_numpy().tobytes()
         first_with.setdefault((members, pd.factorize(labels)[0].tobytes()), name)
     return list(first_with.values())
+
+
+def _medians(findings: Findings, curves: pd.DataFrame, partition: str, endpoint: str) -> Table:
+    curves = curves[(curves["partition"] == partition) & (curves["endpoint"] == endpoint)]
+    rows: list[list[Cell | str]] = []
+    for level, curve in curves.groupby("level"):
+        times = (median_time(curve, column) for column in ("survival", "lower", "upper"))
+        median, lower, upper = ("not reached" if pd.isna(t) else f"{t:.4g}" for t in times)
+        counts = (f"{count:,}" for count in (curve["at_risk"].max(), curve["events"].sum()))
+        interval = "–" if lower == "not reached" else f"{lower} to {upper}"
+        rows.append([level_cell(findings, partition, level), *counts, median, interval])
+    unit = curves["unit"].iloc[0] or "time"
+    return Table(
+        ["", "Samples", "Events", f"Median {unit}", "95% interval"], rows, numeric=range(1, 5)
+    )
 
 
 def _hazards(findings: Findings, partition: str, endpoint: str) -> list[Block]:
@@ -52,6 +67,7 @@ def survival_section(findings: Findings) -> Section:
     caption = "Kaplan-Meier curves. Ticks are censored samples; any bands are 95% intervals."
     blocks: list[Block] = [
         Figures({"survival": plots.survival(findings, lead, endpoint)}, caption),
+        _medians(findings, curves, lead, endpoint),
         *_hazards(findings, lead, endpoint),
     ]
     further = [(name, endpoint) for name in others]

@@ -37,14 +37,16 @@ def tree_section(findings: Findings) -> Section:
     )
 
 
-def _panels(findings: Findings, partition: str, layout: pd.DataFrame, caption: str) -> Figures:
+def _panels(findings: Findings, partition: str, layout: pd.DataFrame) -> Figures:
     order = findings.samples.sort_values(["group", "subgroup"])[partition].unique()
+    width = style.HALF_WIDTH if len(order) > 1 else style.FULL_WIDTH
     return Figures(
         {
-            f"network-{partition}-{level}": plots.network(findings, level, partition, layout=layout)
+            f"network-{partition}-{level}": plots.network(
+                findings, level, partition, layout=layout, width=width
+            )
             for level in order
-        },
-        caption,
+        }
     )
 
 
@@ -88,18 +90,18 @@ def networks_section(findings: Findings) -> Section:
             f"ones between subgroups (q < 0.1); grey ones are not shown to differ. {key}"
         )
     layout = plots.network_layout(findings)
-    blocks: list[Block] = [Text(opening), _panels(findings, "subgroup", layout, key)]
+    blocks: list[Block] = [Text(opening), Text(key), _panels(findings, "subgroup", layout)]
     partitions = ["subgroup"]
     if 1 < summary["n_groups"] < summary["n_subgroups"]:
-        caption = "Each group's own network: the part that its subgroups share."
-        blocks.append(_panels(findings, "group", layout, caption))
+        blocks.append(Text("Each group also has a network: the part that its subgroups share."))
+        blocks.append(_panels(findings, "group", layout))
         partitions.append("group")
     blocks.append(_hub_table(findings, partitions))
     if count := len(differing(findings)):
-        which = f"the surest {_DIFFERING} of the {count:,}" if count > _DIFFERING else "the"
+        some = f" The surest {_DIFFERING} of {count:,} are shown." * (count > _DIFFERING)
         caption = (
-            f"Partial correlations of {which} edges that differ; a dot is no edge. At q < 0.1, "
-            "about one such edge in ten is expected to be false."
+            "A dot is no edge. Up to about one in ten of the differences at q < 0.1 is expected "
+            f"to be false.{some}"
         )
         figure = plots.differing_edges(findings, _DIFFERING)
         blocks.append(Figures({"differing-edges": figure}, caption))

@@ -11,6 +11,11 @@ store(data.frame(
   censored = km$n.censor, survival = km$surv, lower = km$lower, upper = km$upper
 ), "curves.tsv")
 
+medians <- summary(km)$table
+store(data.frame(
+  survival = medians[, "median"], lower = medians[, "0.95LCL"], upper = medians[, "0.95UCL"]
+), "medians.tsv")
+
 ratios <- function(formula, adjusted) {
   fit <- summary(suppressWarnings(coxph(formula, d, ties = "efron")))
   data.frame(

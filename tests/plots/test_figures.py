@@ -1,0 +1,57 @@
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from heterogene import plots
+from heterogene.errors import InputError
+from heterogene.plots import style
+from tests.report.made_up import MARKUP, made_up
+
+
+@pytest.mark.skipif(shutil.which("chromium") is None, reason="needs chromium on PATH")
+def test_a_figure_is_saved_as_svg_with_its_text(tmp_path):
+    plots.save(plots.clinical_variable(made_up(text=MARKUP), f"{MARKUP}age"), tmp_path / "age.svg")
+    assert f"{MARKUP}age" in ElementTree.parse(tmp_path / "age.svg").getroot().itertext()
+
+
+def test_numbers_at_risk_count_the_samples_still_followed():
+    findings = made_up()
+    [row, *_] = plots.survival(findings).select_traces({"mode": "text"})
+    times = findings.annotations["time"].to_numpy()[findings.samples["cluster"] == 1]
+    assert list(row.text) == [str((times >= time).sum()) for time in row.x]
+
+
+def test_the_heat_map_keeps_names_with_their_rows():
+    findings = made_up()
+    figure = plots.heat_map(findings)
+    gene = findings.expression[figure.layout.yaxis.ticktext[5]]
+    order = np.argsort(findings.samples["cluster"], kind="stable")
+    assert_allclose(figure.data[0].z[5], ((gene - gene.mean()) / gene.std()).iloc[order], atol=1e-6)
+
+
+def test_networks_share_a_layout_in_which_no_gene_hides_another():
+    findings = made_up()
+    first, second = (plots.network(findings, level).data[-1] for level in (1, 2))
+    assert_allclose([first.x, first.y], [second.x, second.y])
+    assert len({*zip(first.x.round(1), first.y.round(1), strict=True)}) == 20
+
+
+def test_fourteen_clusters_have_their_own_colours():
+    findings = made_up(n=140, k=14, clinical=False)
+    for partition, count in (("cluster", 14), ("subgroup", 14), ("group", 7)):
+        colours = {style.level_colour(findings, partition, k + 1) for k in range(count)}
+        assert len(colours) == count
+
+
+def test_thinning_keeps_a_rare_cluster():
+    labels = np.repeat([1, 2], [50_000, 3])
+    assert list(np.bincount(labels[style.thinned(labels, 700)])) == [0, 700, 3]
+
+
+@pytest.mark.parametrize("draw", [plots.network, plots.tree, plots.survival, plots.hazard_ratios])
+def test_a_figure_that_the_result_lacks_is_refused(draw):
+    with pytest.raises(InputError, match="This result"):
+        draw(made_up(stages=("cluster",), clinical=False))
