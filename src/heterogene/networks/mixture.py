@@ -1,6 +1,7 @@
 """The E-step of a Gaussian mixture, and the statistics that every M-step starts from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy.linalg import blas
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-from heterogene.networks.linalg import cholesky, combine, diagonals, outer
+from heterogene.networks.linalg import cholesky, combine, diagonals, inverse, outer
+from heterogene.networks.model import NestedModel
 
 # Real genes pile up at zero within a class, where the likelihood would be unbounded.
 VARIANCE_FLOOR = 0.01
@@ -59,11 +61,28 @@ def log_gaussian(X: Floats, mean: Floats, precision: Floats) -> Floats:
     return float(np.log(factor.diagonal()).sum()) - (distances + len(mean) * np.log(2 * np.pi)) / 2
 
 
-def e_step(X: Floats, mixture: Mixture) -> Posterior:
-    """Each sample's membership probabilities and log-density."""
+def e_step(X: Floats, mixture: Mixture, allowed: Floats | None = None) -> Posterior:
+    """Each sample's membership probabilities and log-density.
+
+    `allowed` is (n, K), with zeros where a sample is known not to be in a subgroup.
+    """
     pairs = zip(mixture.means, mixture.precisions, strict=True)
     log_densities = np.column_stack([log_gaussian(X, *pair) for pair in pairs])
+    if allowed is not None:
+        log_densities[allowed == 0] = -np.inf
     return Posterior.from_log_joint(log_densities + np.log(mixture.weights))
+
+
+def marginal_e_step(X: Floats, model: NestedModel) -> Posterior:
+    """The E-step from those genes of each sample that are not NaN."""
+    log_joint = np.tile(np.log(model.weights), (len(X), 1))
+    patterns, pattern_of = np.unique(~np.isnan(X), axis=0, return_inverse=True)
+    for index in np.flatnonzero(patterns.any(axis=1)):
+        genes, rows = patterns[index], pattern_of == index
+        precisions = inverse(model.covariances[:, genes][:, :, genes])
+        for k, precision in enumerate(precisions):
+            log_joint[rows, k] += log_gaussian(X[rows][:, genes], model.means[k, genes], precision)
+    return Posterior.from_log_joint(log_joint)
 
 
 @dataclass(frozen=True)
@@ -78,6 +97,13 @@ class Statistics:
     def weights(self) -> Floats:
         """π_k = n_k / n, equation (4.3)."""
         return self.counts / float(self.counts.sum())
+
+    @cached_property
+    def regular_covariances(self) -> Floats:
+        """S_k with one more sample's worth of independent noise, which makes it invertible."""
+        covariances = self.covariances.copy()
+        diagonals(covariances)[...] *= 1 + 1 / self.counts[:, None]
+        return covariances
 
     def covariances_about(self, means: Floats) -> Floats:
         """The weighted covariances about other (such as penalised) means."""

@@ -98,6 +98,13 @@ class NestedModel:
             self, means=center + scale * self.means, networks=self.networks / outer(scale)
         )
 
+    def restricted(self, kept: Ints) -> Self:
+        """The model of the subgroups `kept`, which are in rising order."""
+        tree = np.stack([np.unique(nodes[kept], return_inverse=True)[1] for nodes in self.tree])
+        networks = self.networks[membership(self.tree)[kept].any(axis=0)]
+        weights = self.weights[kept]
+        return type(self)(weights / weights.sum(), self.means[kept], tree, networks)
+
     def renumbered(self, tree: Ints) -> Self:
         """The same model, with the node called `self.tree[l, k]` now called `tree[l, k]`."""
         levels = [

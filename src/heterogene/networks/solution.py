@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from heterogene.core.arrays import Floats
+from heterogene.networks.edges import EdgeTests
+from heterogene.networks.hierarchy import HierarchyTest
 from heterogene.networks.model import NestedModel
 
 
@@ -10,7 +13,9 @@ class Solution:
     """A model of the standardised genes, and how its solver ended.
 
     `residual` is the solver's own measure of the distance from its fixed point, and `penalties`
-    holds the strengths that were used, by name.
+    holds the strengths that were used, by name. A method that has tested the edges or the
+    levels on its way passes the tests on; otherwise they are made on the final model.
+    `allowed` is that of `e_step`, if labels were known.
     """
 
     model: NestedModel
@@ -18,3 +23,6 @@ class Solution:
     residual: float
     n_iter: int
     penalties: dict[str, float]
+    edge_tests: EdgeTests | None = None
+    hierarchy: HierarchyTest | None = None
+    allowed: Floats | None = None

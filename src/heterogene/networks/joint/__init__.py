@@ -1,0 +1,1 @@
+"""The default method: a search for subgroups, and then their networks, fitted together."""

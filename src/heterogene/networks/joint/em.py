@@ -1,0 +1,83 @@
+"""EM for the nested mixture, with the support of the networks and the ties of the means fixed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heterogene.core.arrays import Floats, Ints
+from heterogene.networks.joint.means import tied_means
+from heterogene.networks.joint.objective import NetworkObjective
+from heterogene.networks.joint.priors import NetworkPrior
+from heterogene.networks.joint.quasi_newton import QuasiNewton
+from heterogene.networks.linalg import invert
+from heterogene.networks.mixture import e_step, sufficient_statistics
+from heterogene.networks.model import NestedModel, membership
+
+MAX_ITERATIONS = 300
+NETWORK_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`residual` is the largest move that a parameter still asks for, in its standard errors."""
+
+    model: NestedModel
+    memberships: Floats
+    residual: float
+    n_iter: int
+
+
+def _positive_definite_start(prior: NetworkPrior, variables: Floats) -> Floats:
+    """Leaving edges out of a network can make it indefinite: weaken the others until it is not."""
+    variables = variables.copy()
+    while True:
+        try:
+            invert(prior.support.networks(variables))
+        except np.linalg.LinAlgError:
+            variables[len(variables) - len(prior.support.nodes) :] *= 0.9
+        else:
+            return variables
+
+
+def fit_nested(
+    X: Floats,
+    memberships: Floats,
+    allowed: Floats | None,
+    tree: Ints,
+    prior: NetworkPrior,
+    ties: Ints,
+    tolerance: float,
+    previous: Fit | None,
+) -> Fit:
+    """Alternate E-steps with a few quasi-Newton steps, until an E-step leaves nothing to do."""
+    support = prior.support
+    start = prior.anchors if previous is None else support.variables(previous.model.networks)
+    variables = _positive_definite_start(prior, start)
+    statistics = sufficient_statistics(X, memberships)
+    model = NestedModel(statistics.weights, statistics.means, tree, support.networks(variables))
+    solver = None
+    for n_iter in range(1, MAX_ITERATIONS + 1):
+        means = tied_means(statistics, model.precisions, ties)
+        scatters = (
+            statistics.regular_covariances
+            + statistics.covariances_about(means)
+            - statistics.covariances
+        )
+        objective = NetworkObjective(
+            support, prior.anchors, prior.stiffness, membership(tree), statistics.counts, scatters
+        )
+        solver = solver or QuasiNewton(objective.curvatures(variables))
+        point = objective(variables)
+        errors = np.sqrt(statistics.counts[:, None] * np.einsum("kjj->kj", model.precisions))
+        residual = max(solver.residual(point), float(np.abs((means - model.means) * errors).max()))
+        if residual <= tolerance and n_iter > 1:
+            break
+        for _ in range(NETWORK_STEPS):
+            point = solver.step(objective, point)
+            if solver.residual(point) <= max(tolerance / 2, residual / 5):
+                break
+        variables = point.variables
+        model = NestedModel(statistics.weights, means, tree, support.networks(variables))
+        memberships = e_step(X, model, allowed).memberships
+        statistics = sufficient_statistics(X, memberships)
+    return Fit(model, memberships, residual, n_iter)
