@@ -1,0 +1,165 @@
+"""`SubtypeFinder`, the default clustering."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import silhouette_score
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from heterogene.clustering.base import Clusterer
+from heterogene.clustering.finder.assignment import Assigner
+from heterogene.clustering.finder.consensus_search import search_by_consensus
+from heterogene.clustering.finder.gene_selection import signal_genes
+from heterogene.clustering.finder.mixture_search import adequate_genes, search_by_mixture
+from heterogene.clustering.finder.screening import MAIN_PANEL, most_variable
+from heterogene.clustering.finder.search import Search
+from heterogene.clustering.finder.significance import subtype_p_value
+from heterogene.clustering.finder.stability import resample_stability
+from heterogene.clustering.finder.working_set import MOST_SAMPLES, WorkingSet
+from heterogene.core.arrays import Floats, Ints, Seed
+from heterogene.core.parallel import single_threaded, spawn_seeds
+from heterogene.errors import InputError
+
+SIGNIFICANCE_LEVEL = 0.05
+_SAMPLES_PER_CLUSTER = 4
+_MOST_CLUSTERS = MOST_SAMPLES // 12
+_FEWEST_GENES_FOR_CONSENSUS = 20
+
+
+class SubtypeFinder(Clusterer):
+    """Finds whether there are subtypes, how many, and which genes define them.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters to return, whatever the evidence; None lets the data choose.
+    max_clusters : the most that the data may choose. A quarter of the samples caps it too.
+    dissimilarity : "euclidean" compares samples as they are; "correlation" ignores each sample's
+        level and spread; "auto" ignores them only where the cohort is complex.
+    n_resamples : how many times a part of the cohort is clustered afresh, for the stability.
+
+    Attributes
+    ----------
+    p_value_ : for "there are subtypes at all". It is never below 0.005.
+    confidence_ : (n,) the lower of a sample's probability and its share of resamples in its cluster.
+    stability_ : (K,) each cluster's mean Jaccard index with its best match in the resamples.
+    partitions_ : {K: labels}, as `n_clusters=K` would return them.
+    evidence_ : a row for each K, with the search's score (`bic` or `agreement`; higher is better).
+    search_ : "mixture" or "consensus".
+    embedding_ : (n, d) the coordinates in which samples are assigned.
+
+    The attributes of `Clusterer` are there too. `gene_scores_` is the share of each gene's
+    variance that lies between the clusters.
+    """
+
+    _dtypes = (np.float64, np.float32)
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_clusters": [Interval(Integral, 1, _MOST_CLUSTERS, closed="both"), None],
+        "max_clusters": [Interval(Integral, 1, _MOST_CLUSTERS, closed="both")],
+        "dissimilarity": [StrOptions({"auto", "euclidean", "correlation"})],
+        "n_resamples": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+        "n_jobs": [Integral, None],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        max_clusters: int = 15,
+        dissimilarity: Literal["auto", "euclidean", "correlation"] = "auto",
+        n_resamples: int = 20,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.max_clusters = max_clusters
+        self.dissimilarity = dissimilarity
+        self.n_resamples = n_resamples
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster X, samples × genes on a log-like scale."""
+        X = self._training_matrix(X)
+        if self.n_clusters == len(X):
+            raise InputError(f"{len(X)} samples allow at most {len(X) - 1} clusters.")
+        seed = spawn_seeds(self.random_state, 1)[0]
+        with single_threaded():
+            working = WorkingSet.of(X, self.dissimilarity == "correlation", seed)
+            if not working.values.any():
+                raise InputError("All samples are the same, so there is nothing to cluster.")
+            Y = working.values
+            pool = most_variable(Y)
+            search, tested = self._search(Y, pool, seed)
+            self.p_value_ = subtype_p_value(Y[:, tested], Y[:, pool], seed, self.n_jobs)
+            self._conclude(X, working, search, seed)
+        return self
+
+    def _search(self, Y: Floats, pool: Ints, seed: int) -> tuple[Search, Ints]:
+        """The search that suits the cohort, and the genes in which to test for subtypes."""
+        supported = min(self.max_clusters, len(Y) // _SAMPLES_PER_CLUSTER)
+        largest = max(supported, self.n_clusters or 1)
+        few_genes = len(pool) < _FEWEST_GENES_FOR_CONSENSUS
+        genes = adequate_genes(Y, pool)
+        if genes is None and largest > 1 and not few_genes:
+            euclidean = self.dissimilarity == "euclidean"
+            return search_by_consensus(Y, largest, euclidean, seed, self.n_jobs), pool[:MAIN_PANEL]
+        genes = pool if genes is None else genes
+        return search_by_mixture(Y, genes, largest, self.n_clusters or 1, seed), genes
+
+    def _conclude(self, X: Floats, working: WorkingSet, search: Search, seed: int) -> None:
+        assigner = Assigner(X, working, search)
+        undivided = np.zeros(len(working.rows), np.int64)
+        options = {k: assigner.assign(p) for k, p in {1: undivided, **search.partitions}.items()}
+        preferred = assigner.assign(search.best, keep_strays=False)
+        options[len(preferred.classifier.weights)] = preferred
+        if self.n_clusters is not None:
+            chosen = options[self.n_clusters]
+        else:
+            chosen = preferred if self.p_value_ < SIGNIFICANCE_LEVEL else options[1]
+
+        labels = chosen.labels
+        searched = np.unique(labels[working.rows], return_inverse=True)[1]
+        stability = resample_stability(
+            search.recluster, searched, self.n_resamples, seed, self.n_jobs
+        )
+        stayed = (np.bincount(searched, stability.of_samples) / np.bincount(searched))[labels]
+        stayed[working.rows] = stability.of_samples
+        genes = signal_genes(X, labels)
+        self._store(
+            X,
+            labels,
+            support=genes.selected,
+            gene_scores=genes.scores,
+            classifier=chosen.classifier,
+        )
+        self.confidence_ = np.minimum(chosen.probability, stayed)
+        self.stability_ = stability.of_clusters
+        self.search_ = search.method
+        self.embedding_ = assigner.coordinates
+        self.partitions_ = {k: options[k].labels for k in sorted(options)}
+        self.evidence_ = _evidence(search, self.partitions_, self.embedding_, working.rows)
+
+
+def _evidence(
+    search: Search, partitions: dict[int, Ints], embedding: Floats, rows: Ints
+) -> pd.DataFrame:
+    distances = squareform(pdist(embedding[rows]))
+    return pd.DataFrame(
+        {
+            "k": k,
+            search.score_name: search.scores.get(k, np.nan if k > 1 else 0.0),
+            "silhouette": _silhouette(distances, labels[rows]),
+            "smallest_cluster": np.bincount(labels).min(),
+        }
+        for k, labels in partitions.items()
+    )
+
+
+def _silhouette(distances: Floats, labels: Ints) -> float:
+    if labels.max() == 0:
+        return 0.0
+    return float(silhouette_score(distances, labels, metric="precomputed"))

@@ -1,0 +1,49 @@
+"""The genes that define a partition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.labels import cluster_means
+
+_FALSE_DISCOVERY_RATE = 0.01
+_SMALLEST_EFFECT = 0.5  # between two clusters, in within-cluster standard deviations
+_BLOCK_VALUES = 2**21
+
+
+@dataclass(frozen=True)
+class SignalGenes:
+    """`scores` is ω², the share of each gene's variance that lies between the clusters."""
+
+    selected: Mask
+    scores: Floats
+
+
+def signal_genes(X: Floats, labels: Ints) -> SignalGenes:
+    """Genes whose differences are both beyond noise and large enough to matter.
+
+    The F test only sets a threshold: the genes made the clusters, so its p-values are not valid.
+    """
+    n, p = X.shape
+    sizes = np.bincount(labels)
+    between_freedom, within_freedom = len(sizes) - 1, n - len(sizes)
+    if between_freedom == 0 or within_freedom == 0:
+        return SignalGenes(np.zeros(p, bool), np.zeros(p))
+    means = cluster_means(X, labels)
+    between = sizes @ (means - sizes @ means / n) ** 2
+    within = np.zeros(p)
+    step = max(1, _BLOCK_VALUES // p)
+    for start in range(0, n, step):
+        residuals = X[start : start + step] - means[labels[start : start + step]]
+        within += np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64)
+
+    # Rounding must not pass for a difference in a constant gene.
+    rounding = (100 * np.finfo(X.dtype).eps * np.abs(means).max(axis=0).astype(float)) ** 2
+    noise = np.maximum(within / within_freedom, rounding + np.finfo(float).tiny)
+    p_values = stats.f.sf(between / between_freedom / noise, between_freedom, within_freedom)
+    beyond_noise = stats.false_discovery_control(p_values) < _FALSE_DISCOVERY_RATE
+    large = np.ptp(means, axis=0) > _SMALLEST_EFFECT * np.sqrt(noise)
+    scores = np.maximum(between - between_freedom * noise, 0) / (between + within + noise)
+    return SignalGenes(beyond_noise & large, scores)

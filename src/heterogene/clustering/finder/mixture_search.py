@@ -1,0 +1,96 @@
+"""Subtypes by likelihood, for cohorts that are a few components plus independent noise."""
+
+from functools import partial
+
+import numpy as np
+
+from heterogene.clustering.finder.components import principal_scores
+from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
+from heterogene.clustering.finder.mixture import Mixture, fit_mixture
+from heterogene.clustering.finder.mixture_path import (
+    Fit,
+    best_by_bic,
+    mixture_path,
+    quick_partition,
+    refitted_path,
+)
+from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
+from heterogene.clustering.finder.screening import (
+    MAIN_PANEL,
+    components_above_noise,
+    informative,
+    leftover_structure,
+)
+from heterogene.clustering.finder.search import Search
+from heterogene.clustering.finder.space import Space
+from heterogene.core.arrays import Floats, Ints
+
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 10, 25
+_SAMPLES_PER_COMPONENT = 4
+_CHANCE_GENES = 3  # as many can pass the screen by luck
+_FEW_GENES = 50
+# Independent noise gives 1.0, give or take 0.05; tumour cohorts give 1.2 to 3.
+_LEFTOVER_LIMIT = 1.12
+
+
+def adequate_genes(Y: Floats, pool: Ints) -> Ints | None:
+    """The genes whose components leave only noise in the pool, if any do."""
+    passed = informative(Y[:, pool])
+    most = _most_components(len(Y))
+
+    def leave_noise(genes: Ints, count: int) -> bool:
+        scores = principal_scores(Y[:, genes], count)
+        return leftover_structure(Y[:, pool], scores) < _LEFTOVER_LIMIT
+
+    if _CHANCE_GENES < passed.sum() <= _FEW_GENES and leave_noise(pool[passed], most):
+        return pool[passed]
+    genes = pool[passed | (np.arange(len(pool)) < MAIN_PANEL)]
+    count = components_above_noise(Y[:, genes], most)
+    return genes if count < most and leave_noise(genes, count + 1) else None
+
+
+def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed: int) -> Search:
+    """Mixtures of up to `largest` clusters. The search may stop early, but not before `required`."""
+    most = _most_components(len(Y))
+    width = min(most, max(_FEWEST_COMPONENTS, components_above_noise(Y[:, genes], most) + 1))
+    space = Space.of_components(Y, genes, width)
+    fit: Fit = fit_mixture
+    path = mixture_path(space.project(Y), largest, seed)
+
+    if 2 < len(genes) <= min(_FEW_GENES, len(Y) / _SAMPLES_PER_COMPONENT):
+        refits = refitted_path(fit_factor_mixture, Y[:, genes], path, required, seed)
+        best = refits[best_by_bic(refits)]
+        if _beats_full_covariance(best, Y[:, genes]):
+            space, fit, path = Space.of_genes(genes), fit_factor_mixture, refits
+
+    # A few stray samples raise the likelihood too, but are not a subtype.
+    sound = {k: mixture for k, mixture in path.items() if k == 1 or _subtype_count(mixture) > 1}
+    return Search(
+        method="mixture",
+        score_name="bic",
+        partitions={k: mixture.labels for k, mixture in path.items()},
+        scores={k: mixture.bic - path[1].bic for k, mixture in path.items()},
+        best=path[best_by_bic(sound)].labels,
+        space=space,
+        fit=fit,
+        recluster=partial(_recluster, fit, space.project(Y)),
+    )
+
+
+def _most_components(n_samples: int) -> int:
+    return max(1, min(_MOST_COMPONENTS, n_samples // _SAMPLES_PER_COMPONENT))
+
+
+def _beats_full_covariance(factor_mixture: Mixture, Y: Floats) -> bool:
+    n, p = Y.shape
+    extra_parameters = p * (p + 1) / 2 - 2 * p
+    full = fit_mixture(Y, factor_mixture.labels)
+    return bool(factor_mixture.bic > full.bic - extra_parameters / 2 * np.log(n))
+
+
+def _subtype_count(mixture: Mixture) -> int:
+    return int((np.bincount(mixture.labels) >= SMALLEST_SUBTYPE).sum())
+
+
+def _recluster(fit: Fit, Z: Floats, rows: Ints, n_clusters: int, seed: int) -> Ints:
+    return quick_partition(fit, Z[rows], n_clusters, seed)

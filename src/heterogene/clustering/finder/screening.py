@@ -1,0 +1,77 @@
+"""Which genes can carry subtypes. No rule here looks at a partition."""
+
+import numpy as np
+from scipy import stats
+from scipy.special import ndtri
+
+from heterogene.clustering.finder.components import principal_scores, unit_columns
+from heterogene.core.arrays import Floats, Ints, Mask
+
+POOL_SIZE = 2000
+MAIN_PANEL = 600
+_STANDARDISED_SPREAD = 0.05
+_SHARED_COMPONENTS = 10
+
+
+def most_variable(Y: Floats, count: int = POOL_SIZE) -> Ints:
+    """Column numbers of the centred matrix's most variable genes, in falling order."""
+    strength = np.einsum("ij,ij->j", Y, Y)
+    varying = np.flatnonzero(strength > 0)
+    if strength[varying].std() < _STANDARDISED_SPREAD * strength[varying].mean():
+        # Among z-scores, only the variance that a gene shares with others sets it apart.
+        axes = unit_columns(principal_scores(Y, _SHARED_COMPONENTS))
+        strength = ((axes.T @ Y) ** 2).sum(axis=0)
+    return varying[np.argsort(-strength[varying], kind="stable")[:count]]
+
+
+def normal_scores(Y: Floats) -> Floats:
+    """Each gene's ranks as Gaussian quantiles, centred and of length 1. Ties share a rank."""
+    n = len(Y)
+    doubled_ranks = (2 * stats.rankdata(Y.T, axis=1)).astype(np.intp).T
+    scores = ndtri(np.arange(2 * n + 1) / (2 * n + 2))[doubled_ranks]
+    return unit_columns(scores - scores.mean(axis=0))
+
+
+def informative(Y: Floats) -> Mask:
+    """Genes that correlate with some other gene, or vary far more than the rest.
+
+    Among independent genes, about one passes by chance.
+    """
+    n, p = Y.shape
+    compact = normal_scores(Y).astype(np.float32)
+    correlations = np.abs(compact.T @ compact)
+    np.fill_diagonal(correlations, 0)
+    # The square of a correlation between independent Gaussian genes follows a beta law.
+    chance = stats.beta.isf(1 / p**2, 0.5, max(n - 2, 1) / 2)
+    correlated: Mask = correlations.max(axis=0) ** 2 > chance
+
+    log_variances = np.log(np.einsum("ij,ij->j", Y, Y))
+    spread = stats.median_abs_deviation(log_variances, scale="normal")
+    limit = np.median(log_variances) + stats.norm.isf(0.1 / p) * max(spread, np.sqrt(2 / n))
+    return correlated | (log_variances > limit)
+
+
+def leftover_structure(Y: Floats, scores: Floats) -> float:
+    """The strongest component of Y beyond `scores`, over the strongest of independent noise."""
+    axes = unit_columns(scores)
+    residuals = Y - axes @ (axes.T @ Y)
+    # The little that is left of a well-explained gene must not be blown up to a whole gene.
+    lengths = np.maximum(np.linalg.norm(residuals, axis=0), np.linalg.norm(Y, axis=0) / 3)
+    residuals /= lengths
+    shares = np.einsum("ij,ij->j", residuals, residuals) + 1e-12
+    typical_share = (shares**2).sum() / shares.sum()
+    edge = _noise_edge(len(Y) - 1 - axes.shape[1], shares.sum() / typical_share)
+    return float((principal_scores(residuals, 1) ** 2).sum() / (typical_share * edge))
+
+
+def components_above_noise(Y: Floats, most: int) -> int:
+    """How many components of the standardised genes stand out from independent noise."""
+    variances = (principal_scores(unit_columns(Y), most) ** 2).sum(axis=0)
+    noise_share = 1 - (np.cumsum(variances) - variances) / Y.shape[1]
+    edges = [_noise_edge(len(Y) - 1 - taken, Y.shape[1]) for taken in range(len(variances))]
+    return int((variances > noise_share * edges).sum())
+
+
+def _noise_edge(freedom: int, n_genes: float) -> float:
+    """Marchenko and Pastur's largest eigenvalue of the correlations of independent genes."""
+    return float((1 + np.sqrt(n_genes / max(freedom, 1))) ** 2)

@@ -1,0 +1,76 @@
+"""The p-value for "there are subtypes at all".
+
+If samples are independent draws from one Gaussian, whatever its correlations, their principal
+component scores are a random orthonormal frame, and choosing genes by their covariance does not
+change that. Real cohorts without subtypes depart from it in three ways, and the null allows each:
+
+- genes with any marginal distribution: genes are replaced by their normal scores;
+- samples of unequal spread: the test is repeated with each sample's noise level divided out,
+  and the larger p-value counts;
+- lopsided gradients, such as tumour purity: the null frames are drawn from skewed factors.
+"""
+
+import numpy as np
+
+from heterogene.clustering.finder.components import principal_scores, unit_columns
+from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
+from heterogene.clustering.finder.screening import normal_scores
+from heterogene.core.arrays import Floats
+from heterogene.core.parallel import run_tasks, spawn_seeds
+
+_COMPONENTS = 10
+_NULL_FRAMES = 199
+_NULL_SHAPE = 8.0  # of the gamma distribution: skewness 0.7
+_BATCHES = 8
+_FEWEST_GENES_FOR_LEVELS = 20
+_RIDGE = 0.01  # of a typical sample's sum of squares
+
+
+def subtype_p_value(Y: Floats, background: Floats, seed: int, n_jobs: int | None = None) -> float:
+    """The Monte Carlo p-value of the centred genes Y. Its floor is 1/200.
+
+    `background` holds more genes of the same samples, to measure their noise levels.
+    """
+    if len(Y) < 2 * SMALLEST_SUBTYPE:
+        return 1.0
+    width = min(_COMPONENTS, len(Y) // SMALLEST_SUBTYPE)
+    levels = _noise_levels(background)
+    equalised = (Y - np.average(Y, axis=0, weights=levels**-2)) / levels[:, None]
+    frames = [
+        unit_columns(principal_scores(normal_scores(version), width)) for version in (Y, equalised)
+    ]
+    width = min(frame.shape[1] for frame in frames)
+    batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)
+    nulls = np.vstack(
+        run_tasks(_probe_nulls, batches, len(Y), width, n_jobs=n_jobs, label="Testing for subtypes")
+    )
+    return max(_p_value(probe(frame[:, :width].copy()), nulls) for frame in frames)
+
+
+def _noise_levels(Y: Floats) -> Floats:
+    """Each sample's Mahalanobis distance from the others, in which shared signal hardly counts."""
+    n, p = Y.shape
+    if p < _FEWEST_GENES_FOR_LEVELS:
+        return np.ones(n)
+    gram = Y @ Y.T
+    ridge = _RIDGE * max(np.median(gram.diagonal()), 1e-3 * gram.diagonal().mean())
+    # The constant term frees the mean, which wild samples would otherwise drag along.
+    inverse = np.linalg.inv(gram + gram.diagonal().max() + ridge * np.eye(n))
+    levels: Floats = np.sqrt(np.maximum(1 / inverse.diagonal() - ridge, 1e-6 * ridge))
+    return np.maximum(levels / np.median(levels), 0.2)
+
+
+def _probe_nulls(seeds: list[int], n_samples: int, width: int) -> Floats:
+    probes = []
+    for seed in seeds:
+        factors = np.random.default_rng(seed).gamma(_NULL_SHAPE, size=(n_samples, width))
+        probes.append(probe(np.ascontiguousarray(np.linalg.qr(factors - factors.mean(axis=0))[0])))
+    return np.array(probes)
+
+
+def _p_value(observed: Floats, nulls: Floats) -> float:
+    """The rank of the observed frame's most extreme probe; so several probes cost one test."""
+    everything = np.vstack([observed, nulls])
+    spread = np.maximum(everything.std(axis=0), 1e-9)
+    extremes = ((everything - everything.mean(axis=0)) / spread).max(axis=1)
+    return float((extremes >= extremes[0]).mean())
