@@ -4,7 +4,9 @@ import logging
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeVar
 
 import joblib
@@ -66,14 +68,12 @@ class Scheduler:
         return self._sent[key]
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
-
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         try:
             while not future.done():
                 try:
-                    wait(future, timeout=1)
+                    future.exception(timeout=1)
                 except TimeoutError:
                     self.wait_for_a_worker()
             return future.result()
@@ -115,4 +115,17 @@ def connect(address: str) -> Iterator[Scheduler]:
         with client:
             scheduler = Scheduler(client)
             scheduler.wait_for_a_worker()
+            _check_versions(client)
             yield scheduler
+
+
+def _check_versions(client: Any) -> None:
+    """Another release on a worker could change the answer without a sign."""
+    ours = version("heterogene")
+    try:
+        theirs = {client.run_on_scheduler(version, "heterogene")}
+        theirs.update(client.run(version, "heterogene").values())
+    except PackageNotFoundError:
+        theirs = set()
+    if theirs != {ours}:
+        raise InputError(f"The Dask scheduler and every worker need heterogene {ours} installed.")

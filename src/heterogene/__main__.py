@@ -1,0 +1,3 @@
+from heterogene.cli import main
+
+raise SystemExit(main())

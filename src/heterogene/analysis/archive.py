@@ -1,0 +1,97 @@
+"""The saved format: a JSON document, NAME.json, whose arrays are in NAME.npz.
+
+Every later release must read what this writes. docs/results.md describes it.
+"""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from heterogene.errors import InputError
+
+FORMAT_VERSION = 1
+
+Restored = TypeVar("Restored")
+
+
+def pack(name: str, content: Mapping[str, Any]) -> dict[str, bytes]:
+    """The two files for a tree of JSON values, arrays and DataFrames."""
+    arrays: dict[str, Any] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, pd.DataFrame):
+            columns = [_column(label, column) for label, column in value.items()]
+            index = value.index.to_series()
+            named = None if index.name is None else _column(index.name, index)
+            return {"$table": columns, "index": named}
+        if isinstance(value, np.ndarray):
+            key = f"array_{len(arrays)}"
+            arrays[key] = value
+            return {"$array": key}
+        raise TypeError(f"A {type(value).__name__} cannot be saved.")
+
+    document = {"format_version": FORMAT_VERSION, **content}
+    text = json.dumps(document, default=encode, allow_nan=False)
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return {f"{name}.json": text.encode(), f"{name}.npz": buffer.getvalue()}
+
+
+def unpack(folder: Path, name: str, restore: Callable[[dict[str, Any]], Restored]) -> Restored:
+    """`restore` of the tree that `pack` was given."""
+    try:
+        text = (folder / f"{name}.json").read_bytes()
+        if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} has format version {version}, and this release of heterogene reads "
+                f"up to {FORMAT_VERSION}. Upgrade heterogene."
+            )
+        with (folder / f"{name}.npz").open("rb") as file, np.load(file) as arrays:
+            return restore(json.loads(text, object_hook=lambda node: _decode(node, arrays)))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{folder} is not a heterogene result: {error.filename}: {error.strerror}."
+        ) from error
+    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"The result in {folder} is damaged: its {name} files.") from error
+
+
+def _column(name: Any, column: pd.Series) -> dict[str, Any]:
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return {"name": name, "values": column.to_numpy()}
+    present = column.notna().tolist()
+    values = [v if known else None for v, known in zip(column.tolist(), present, strict=True)]
+    # Text is left to pandas, whose type for it differs between versions.
+    is_text = pd.api.types.is_string_dtype(column.dtype)
+    return {"name": name, "values": values, "type": None if is_text else str(column.dtype)}
+
+
+def _decode(node: dict[str, Any], arrays: Mapping[str, Any]) -> Any:
+    if "$array" in node:
+        return arrays[node["$array"]]
+    if "$table" in node:
+        table = pd.DataFrame({column["name"]: _series(column) for column in node["$table"]})
+        return table if node["index"] is None else table.set_axis(pd.Index(_series(node["index"])))
+    return node
+
+
+def _series(column: dict[str, Any]) -> pd.Series:
+    values = column["values"]
+    if isinstance(values, np.ndarray):
+        return pd.Series(values, name=column["name"])
+    series = pd.Series([np.nan if v is None else v for v in values], dtype=object)
+    series = series.rename(column["name"])
+    if column["type"] is not None:
+        return series.astype(column["type"])
+    return series.infer_objects() if pd.api.types.infer_dtype(series) == "string" else series

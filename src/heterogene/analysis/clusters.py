@@ -1,0 +1,76 @@
+"""The clustering stage."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from heterogene import clustering
+from heterogene.analysis.genes import GeneStatistics, gene_table
+from heterogene.clustering.base import Clusterer
+from heterogene.core.arrays import Floats
+from heterogene.errors import InputError
+from heterogene.settings import Settings, flag
+
+_ESTIMATORS = {
+    "auto": "SubtypeFinder",
+    "birclust": "BiRClust",
+    "mixed": "MixedClust",
+    "sparse-kmeans": "SparseKMeans",
+    "prclust": "PRclust",
+}
+# Options that only some methods have, under the names of the estimators' parameters.
+_METHOD_OPTIONS = ("max_clusters", "dissimilarity", "tuning", "fusion")
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """A fitted clustering. Only `SubtypeFinder` has evidence and other partitions."""
+
+    estimator: Clusterer
+    statistics: GeneStatistics
+    confidence: Floats
+    genes: pd.DataFrame
+    evidence: pd.DataFrame | None
+    partitions: pd.DataFrame | None
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "p_value": getattr(self.estimator, "p_value_", None),
+            "stability": getattr(self.estimator, "stability_", None),
+            "cluster_sizes": self.statistics.sizes,
+            "by_k": [] if self.evidence is None else self.evidence.to_dict("records"),
+        }
+
+
+def make_clusterer(settings: Settings) -> Clusterer:
+    """The estimator that the settings describe; the default one if they name no method."""
+    method = settings.method or "auto"
+    estimator: Clusterer = getattr(clustering, _ESTIMATORS[method])(
+        n_clusters=settings.k, random_state=settings.seed, n_jobs=settings.jobs
+    )
+    options = settings.changed(_METHOD_OPTIONS)
+    for name in options.keys() - estimator.get_params().keys():
+        raise InputError(f"{flag(name)} does not apply to --method {method}.")
+    estimator.set_params(**options)
+    return estimator
+
+
+def find_clusters(estimator: Clusterer, values: pd.DataFrame, settings: Settings) -> Clusters:
+    X = values.to_numpy()
+    labels = estimator.fit(X).labels_
+    statistics = GeneStatistics.of(X, labels)
+    genes = gene_table(values.columns, statistics, estimator.support_, estimator.gene_scores_)
+    if settings.selection_runs:
+        genes["selection_frequency"] = clustering.selection_frequency(
+            estimator, X, settings.selection_runs, random_state=settings.seed, n_jobs=settings.jobs
+        )
+    if not hasattr(estimator, "evidence_"):
+        confidence = estimator.predict_proba(X)[np.arange(len(X)), labels]
+        return Clusters(estimator, statistics, confidence, genes, None, None)
+    others = {f"k{k}": labels + 1 for k, labels in sorted(estimator.partitions_.items())}
+    partitions = pd.DataFrame({"sample": values.index, **others})
+    evidence = estimator.evidence_
+    evidence = evidence.reset_index(drop="k" in evidence)
+    return Clusters(estimator, statistics, estimator.confidence_, genes, evidence, partitions)

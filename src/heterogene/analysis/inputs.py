@@ -1,0 +1,193 @@
+"""Reads, joins and checks all that an analysis is given, before any fit starts."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from heterogene import reading
+from heterogene.clinical import ClinicalOptions, check_clinical
+from heterogene.errors import InputError
+from heterogene.preparation import Prepared, prepare
+from heterogene.reading.gene_names import Aliases
+from heterogene.settings import InputSettings, Settings, flag
+
+MIN_NETWORK_GENES = 2
+_NEED_A_TABLE = ("time", "event", "event_value", "covariate", "groups", "subgroups")
+
+
+@dataclass
+class Remarks:
+    """Sentences for the summary. Warnings bear on the answer; notes say what was done."""
+
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, source: Any) -> None:
+        self.notes += source.notes
+        self.warnings += source.warnings
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A prepared cohort. Gene lists use its names, and `annotations` has its samples in order."""
+
+    prepared: Prepared
+    aliases: Aliases
+    annotations: pd.DataFrame | None
+    network_genes: list[str] | None
+    gene_sets: dict[str, list[str]] | None
+    checksums: dict[str, dict[str, str]]
+
+
+def clinical_options(settings: Settings) -> ClinicalOptions:
+    return ClinicalOptions(
+        time=settings.time,
+        event=settings.event,
+        event_values=tuple(map(str, _as_list(settings.event_value))),
+        covariates=tuple(_as_list(settings.covariate)),
+        survival=settings.survival,
+    )
+
+
+def load_matrix(source: Any, settings: InputSettings, ids: Any = ()) -> reading.Expression:
+    """All of an expression source, with the names of the gene map. `ids` hint at the samples."""
+    expression = reading.load_expression(
+        source,
+        samples_in=settings.samples_in,
+        encoding=settings.encoding,
+        sheet=settings.sheet,
+        decimal=settings.decimal,
+        clinical_ids=ids,
+    )
+    if settings.gene_map is None:
+        return expression
+    return expression.with_aliases(reading.read_gene_map(settings.gene_map))
+
+
+def chosen_samples(expression: reading.Expression, settings: InputSettings) -> reading.Expression:
+    if settings.samples is None:
+        return expression
+    ids = settings.samples
+    return expression.subset(reading.read_sample_list(ids) if _is_path(ids) else ids)
+
+
+def gather_inputs(
+    source: Any, clinical: Any, network_genes: Any, settings: Settings, remarks: Remarks
+) -> Inputs:
+    tables = _as_list(clinical)
+    given = _read_tables(tables, settings)
+    whole = load_matrix(source, settings, () if given is None else given.ids)
+    if whole.clinical is not None:
+        given = _read_tables([whole.clinical, *tables], settings)
+    expression = chosen_samples(whole, settings)
+    remarks.add(expression)
+    prepared = prepare(expression.values, settings.transform)
+    remarks.warnings += prepared.warnings
+
+    annotations = None
+    if given is not None:
+        # Before the subset is taken: a CLS file has no ids, only the order of all the samples.
+        joined = given.join(whole.values.index)
+        remarks.add(joined)
+        annotations = joined.table.loc[prepared.values.index].rename_axis("sample")
+        check_clinical(annotations, clinical_options(settings))
+    elif unusable := settings.changed(_NEED_A_TABLE):
+        raise InputError(f"{flag(next(iter(unusable)))} needs a table: give one with --clinical.")
+
+    index = reading.GeneIndex(prepared.values.columns, expression.aliases)
+    sources = {
+        "expression": expression.files or expression.values,
+        "clinical": tables,
+        "network_genes": network_genes if _is_path(network_genes) else None,
+        "samples": settings.samples if _is_path(settings.samples) else None,
+        "gene_map": settings.gene_map,
+        "gene_sets": settings.gene_sets,
+    }
+    return Inputs(
+        prepared=prepared,
+        aliases=expression.aliases,
+        annotations=annotations,
+        network_genes=_network_genes(network_genes, index, settings, remarks),
+        gene_sets=_gene_sets(index, settings, remarks),
+        checksums=dict(_checksums(sources)),
+    )
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _as_list(source: Any) -> list[Any]:
+    if source is None:
+        return []
+    return list(source) if isinstance(source, list | tuple) else [source]
+
+
+def _read_tables(tables: list[Any], settings: Settings) -> reading.Clinical | None:
+    if not tables:
+        return None
+    return reading.read_clinical(tables, encoding=settings.encoding, sheet=settings.clinical_sheet)
+
+
+def _network_genes(
+    source: Any, index: reading.GeneIndex, settings: Settings, remarks: Remarks
+) -> list[str] | None:
+    if source is None:
+        if settings.gene_set is not None:
+            raise InputError("--gene-set names a set in the GMT file given to --network-genes.")
+        return None
+    wanted = reading.read_gene_list(
+        source, gene_set=settings.gene_set, encoding=settings.encoding, among=index
+    )
+    match = index.match(wanted)
+    if len(match.genes) < MIN_NETWORK_GENES:
+        raise InputError(
+            f"A network needs at least {MIN_NETWORK_GENES} genes that vary. {match.describe()} "
+            "--gene-map translates other names."
+        )
+    said = remarks.warnings if match.missing else remarks.notes
+    said.append(f"Network genes: {match.describe()}")
+    return match.genes
+
+
+def _gene_sets(
+    index: reading.GeneIndex, settings: Settings, remarks: Remarks
+) -> dict[str, list[str]] | None:
+    if settings.gene_sets is None:
+        return None
+    sets = reading.read_gene_sets(settings.gene_sets)
+    match = index.match(dict.fromkeys(gene for genes in sets.values() for gene in genes))
+    if not match.found:
+        raise InputError(
+            f"No gene of --gene-sets is in the matrix. {match.describe()} "
+            "--gene-map translates other names."
+        )
+    remarks.notes.append(f"Gene sets: {match.describe()}")
+    found = match.found
+    return {name: [found[gene] for gene in genes if gene in found] for name, genes in sets.items()}
+
+
+def _checksums(sources: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
+    for role, source in sources.items():
+        for number, part in enumerate(_as_list(source), start=1):
+            yield role if number == 1 else f"{role}_{number}", _checksum(part)
+
+
+def _checksum(source: Any) -> dict[str, str]:
+    """A file's name, never its folder: results get shared."""
+    if _is_path(source):
+        with Path(source).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256")
+        return {"name": Path(source).name, "sha256": digest.hexdigest()}
+    table = pd.DataFrame(source)
+    digest = hashlib.sha256(repr([table.index.tolist(), table.columns.tolist()]).encode())
+    values = table.to_numpy()
+    for row in values.astype(str) if values.dtype == object else values:
+        digest.update(np.ascontiguousarray(row).tobytes())
+    return {"name": "(in memory)", "sha256": digest.hexdigest()}

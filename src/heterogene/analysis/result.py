@@ -1,0 +1,98 @@
+"""The result of an analysis: its findings, its model, and its folder."""
+
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from heterogene import report
+from heterogene.analysis import archive
+from heterogene.analysis.folder import write_folder
+from heterogene.analysis.model import Model
+from heterogene.analysis.spreadsheet import to_tsv
+from heterogene.errors import InputError
+from heterogene.findings import Findings
+from heterogene.settings import InputSettings
+
+KIND = "result"
+# The other tables only feed the report.
+_EXPORTED = (
+    "samples",
+    "genes",
+    "evidence",
+    "partitions",
+    "edges",
+    "group_edges",
+    "clinical",
+    "hazard_ratios",
+    "markers",
+    "enrichment",
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result(Findings):
+    """The tables of `Findings`, and the model that assigns new samples."""
+
+    model: Model
+
+    def __repr__(self) -> str:
+        counts = ("n_samples", "n_genes", "n_clusters", "n_groups", "n_subgroups")
+        known = (name for name in counts if self.summary[name] is not None)
+        return f"Result({', '.join(f'{name}={self.summary[name]}' for name in known)})"
+
+    def predict(self, expression: Any, **options: Any) -> pd.DataFrame:
+        """Assign new samples, given on the training cohort's scale. Has the columns of `samples`.
+
+        `expression` is anything that `analyze` takes, and `options` are its reading options.
+        """
+        return self.model.predict(expression, InputSettings(**options))
+
+    def report(self) -> str:
+        """The report, as one page of HTML."""
+        return report.render_report(self)
+
+    def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the result folder, whole or not at all. `force` replaces an earlier result."""
+        findings = {field.name: getattr(self, field.name) for field in fields(Findings)}
+        files = {
+            f"{name}.tsv": to_tsv(findings[name])
+            for name in _EXPORTED
+            if findings[name] is not None
+        }
+        if self.edges is not None:
+            for name, text in report.graphml_files(self).items():
+                files[f"networks/{name}"] = text.encode()
+        files["report.html"] = self.report().encode()
+        files |= self.model.files() | archive.pack("findings", {"findings": findings})
+        write_folder(Path(folder), KIND, self.summary, files, force)
+
+    def annotate(self, adata: Any, prefix: str = "heterogene_") -> None:
+        """Write `samples` into an AnnData's `obs` and `genes` into its `var`, matched by name.
+
+        Labels become categories. Samples and genes that were left out get missing values.
+        """
+        samples, genes = self.samples.set_index("sample"), self.genes.set_index("gene")
+        if not samples.index.isin(adata.obs_names).any():
+            raise InputError("None of the result's samples is among the AnnData's obs_names.")
+        for name, column in samples.items():
+            values = column.reindex(adata.obs_names)
+            if not pd.api.types.is_float_dtype(column):
+                names = column.astype(str)
+                levels = names[column.sort_values().index].unique().astype(object)
+                values = pd.Categorical(names.reindex(adata.obs_names), levels)
+            adata.obs[f"{prefix}{name}"] = values
+        for name, column in genes.items():
+            absent = False if pd.api.types.is_bool_dtype(column) else float("nan")
+            values = column.reindex(adata.var_names, fill_value=absent)
+            adata.var[f"{prefix}{name}"] = values.to_numpy()
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """A result that `Result.save` or a command wrote, with this release or an earlier one."""
+    model = Model.load(Path(folder))
+    return archive.unpack(
+        Path(folder), "findings", lambda content: Result(**content["findings"], model=model)
+    )

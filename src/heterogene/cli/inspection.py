@@ -1,0 +1,34 @@
+"""The work of `inspect`."""
+
+from pathlib import Path
+
+from heterogene.analysis.inputs import chosen_samples, load_matrix
+from heterogene.cli.display import say
+from heterogene.errors import InputError
+from heterogene.preparation import describe_scale, prepare
+from heterogene.reading.wording import counted, examples
+from heterogene.settings import InputSettings
+
+
+def describe_file(path: Path, settings: InputSettings) -> None:
+    expression = chosen_samples(load_matrix(path, settings), settings)
+    values = expression.values
+    missing = int(values.isna().to_numpy().sum())
+    facts = [
+        ("Format", expression.format),
+        ("Orientation", f"samples in {expression.samples_in} ({expression.orientation_reason})"),
+        ("Shape", f"{values.shape[0]} samples, {values.shape[1]} genes"),
+        ("Samples", examples(values.index)),
+        ("Genes", examples(values.columns)),
+        ("Scale", describe_scale(values)),
+        ("Missing", f"{counted(missing, 'value')} ({missing / values.size:.2%})"),
+    ]
+    if expression.clinical is not None:
+        facts.append(("Clinical", examples(expression.clinical.columns)))
+    facts += [("Note", note) for note in expression.notes]
+    try:
+        facts += [("Preparation", step) for step in prepare(values, settings.transform).steps]
+    except InputError as refusal:
+        facts.append(("Warning", f"An analysis would refuse this file. {refusal}"))
+    facts += [("Warning", warning) for warning in expression.warnings]
+    say(*(f"{name + ':':<13}{fact}" for name, fact in facts))

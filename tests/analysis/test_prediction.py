@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heterogene import InputError, analyze
+
+LABELS = ["cluster", "group", "subgroup"]
+CONFIDENCES = [f"{name}_confidence" for name in LABELS]
+
+
+def subtype_of_cluster(result, cohort):
+    truth = cohort.truth.loc[result.samples["sample"], "subtype"].to_numpy()
+    return pd.crosstab(result.samples["cluster"], truth).idxmax(axis=1)
+
+
+def test_new_samples_join_their_own_subtype(result, cohort, new_samples):
+    predicted = result.predict(new_samples)
+    assert list(predicted.columns) == list(result.samples.columns)
+    found = predicted["cluster"].map(subtype_of_cluster(result, cohort))
+    assert found.tolist() == cohort.truth.loc[new_samples.index, "subtype"].tolist()
+    assert (predicted["flag"] == "ok").mean() >= 0.95
+    assert predicted["cluster_confidence"].median() > 0.9
+
+
+@given(row=st.integers(0, 39))
+def test_a_sample_gets_the_same_answer_alone_as_in_a_batch(result, new_samples, row):
+    gapped = new_samples.mask(np.random.default_rng(0).random(new_samples.shape) < 0.01)
+    gapped.iloc[::5] *= 3
+    alone = result.predict(gapped.iloc[[row]])
+    in_batch = result.predict(gapped).iloc[[row]].reset_index(drop=True)
+    pd.testing.assert_frame_equal(alone, in_batch)
+
+
+def test_genes_are_matched_by_name(result, new_samples):
+    shuffled = new_samples.sample(frac=1, axis=1, random_state=0).rename(columns=str.lower)
+    pd.testing.assert_frame_equal(
+        result.predict(shuffled.assign(unknown=7.0)), result.predict(new_samples)
+    )
+
+
+def test_a_third_of_the_genes_can_be_missing(result, new_samples, caplog):
+    predicted = result.predict(new_samples.sample(frac=2 / 3, axis=1, random_state=0))
+    assert predicted["cluster"].equals(result.predict(new_samples)["cluster"])
+    assert "Not found" in caplog.text
+
+
+def test_too_few_genes_are_refused(result, new_samples):
+    with pytest.raises(InputError, match=r"Found \d+ of \d+ genes"):
+        result.predict(new_samples.iloc[:, ::4])
+
+
+def test_a_mostly_empty_sample_is_flagged(result, new_samples):
+    gapped = new_samples.copy()
+    gapped.iloc[0, 20:] = np.nan
+    first = result.predict(gapped).iloc[0]
+    assert first["flag"] == "too_few_genes"
+    assert not first[CONFIDENCES].any()
+
+
+def test_without_the_network_genes_only_the_cluster_is_confident(result, cohort, new_samples):
+    predicted = result.predict(new_samples.drop(columns=cohort.pathway[:9]))
+    assert predicted["cluster_confidence"].median() > 0.9
+    assert not predicted["subgroup_confidence"].any()
+
+
+@pytest.mark.parametrize(
+    "rescale",
+    [np.exp2, lambda x: x * np.log(2), lambda x: x + 3, lambda x: (x - x.mean()) / x.std()],
+    ids=["unlogged", "natural log", "shifted", "z-scores"],
+)
+def test_a_cohort_on_another_scale_gets_no_confidence(result, new_samples, rescale):
+    predicted = result.predict(rescale(new_samples))
+    assert set(predicted["flag"]) == {"other_scale"}
+    assert not predicted[CONFIDENCES].to_numpy().any()
+
+
+def test_a_subtype_that_was_never_seen_gets_no_confidence(cohort):
+    unseen = cohort.truth["subtype"] == 4
+    trained = analyze(cohort.expression[~unseen], network_method=None)
+    predicted = trained.predict(cohort.expression[unseen])
+    assert (predicted["flag"] != "ok").mean() >= 0.9
+    assert not predicted.loc[predicted["flag"] != "ok", "cluster_confidence"].any()
+
+
+def test_counts_are_prepared_as_the_training_cohort_was(cohort):
+    rng = np.random.default_rng(0)
+    depth = rng.uniform(0.5, 2, (len(cohort.expression), 1))
+    counts = (np.exp2(cohort.expression) * depth).transform(rng.poisson)
+    trained = analyze(counts[:120], network_method=None)
+    predicted = trained.predict(counts[120:] * 3)
+    found = predicted["cluster"].map(subtype_of_cluster(trained, cohort))
+    assert found.tolist() == cohort.truth["subtype"][120:].tolist()
+    assert (predicted["flag"] == "ok").mean() >= 0.9

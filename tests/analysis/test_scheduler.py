@@ -1,0 +1,139 @@
+"""A real scheduler and real worker processes, on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client
+
+from heterogene import InputError
+from heterogene.cli import main
+from heterogene.core import scheduler
+from heterogene.core.parallel import on_scheduler, run_tasks
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@contextmanager
+def dask_process(*arguments):
+    command = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
+    # Workers import this file's tasks as pytest names them, from the checkout.
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def started_scheduler(folder):
+    file = folder / "scheduler.json"
+    with (
+        dask_process("scheduler", "--port", 0, "--scheduler-file", file) as process,
+        Client(scheduler_file=file, timeout=60, set_as_default=False) as client,
+    ):
+        yield client, process
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address of a scheduler, and a function that brings it to two workers."""
+    folder = tmp_path_factory.mktemp("dask")
+    with started_scheduler(folder) as (client, _), ExitStack() as workers:
+        address = client.scheduler.address
+
+        def with_two_workers():
+            options = ["--nthreads", 1, "--no-nanny", "--local-directory", folder]
+            for _ in range(2 - len(client.nthreads())):
+                workers.enter_context(dask_process("worker", address, *options))
+            client.wait_for_workers(2, timeout=60)
+            return address
+
+        yield with_two_workers
+
+
+class CountedMatrix:
+    """Notes each process that it arrives in."""
+
+    def __init__(self, values, log):
+        self.values, self.log = values, log
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        with self.log.open("a") as file:
+            file.write(f"{os.getpid()}\n")
+
+
+def row_sum(row, matrix):
+    time.sleep(0.05)
+    return os.getpid(), matrix.values[row].sum()
+
+
+def dying_once(row, matrix, marker):
+    if row == 5 and not marker.exists():
+        marker.touch()
+        os.kill(os.getpid(), 9)
+    return matrix[row].sum()
+
+
+def test_a_matrix_travels_to_each_worker_once(cluster, tmp_path):
+    matrix = CountedMatrix(np.random.default_rng(0).normal(size=(40, 5000)), tmp_path / "arrivals")
+    with on_scheduler(cluster()):
+        outcomes = run_tasks(row_sum, range(40), matrix) + run_tasks(row_sum, range(40), matrix)
+    workers, sums = zip(*outcomes, strict=True)
+    assert list(sums) == [row.sum() for row in matrix.values] * 2
+    assert len(set(workers) - {os.getpid()}) == 2
+    arrivals = matrix.log.read_text().split()
+    assert [arrivals.count(str(worker)) for worker in set(workers)] == [1, 1]
+
+
+def test_one_job_two_jobs_and_dask_write_the_same_result(cluster, tmp_path, training):
+    training.T.to_csv(tmp_path / "expression.tsv", sep="\t")
+    ways = {"one": ["--jobs", "1"], "two": ["--jobs", "2"], "dask": ["--scheduler", cluster()]}
+    for name, options in ways.items():
+        arguments = [tmp_path / "expression.tsv", "--out", tmp_path / name, "--seed", 7, *options]
+        assert main(["run", *map(str, arguments), "--quiet"]) == 0
+    for file in json.loads((tmp_path / "one" / "summary.json").read_text())["files"]:
+        assert len({(tmp_path / name / file).read_bytes() for name in ways}) == 1, file
+
+
+def test_a_worker_killed_halfway_changes_nothing(cluster, tmp_path):
+    matrix = np.random.default_rng(0).normal(size=(12, 5000))
+    with on_scheduler(cluster()):
+        sums = run_tasks(dying_once, range(12), matrix, tmp_path / "died")
+    assert (tmp_path / "died").exists()
+    assert sums == [row.sum() for row in matrix]
+
+
+def test_a_scheduler_without_workers_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(scheduler, "WORKER_SECONDS", 0)
+    with (
+        started_scheduler(tmp_path) as (client, _),
+        pytest.raises(InputError, match="no workers"),
+        on_scheduler(client.scheduler.address),
+    ):
+        pass
+
+
+def test_an_unreachable_scheduler_is_refused_before_anything_is_read(tmp_path, capsys):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert main(["run", "unread.tsv", "--out", str(tmp_path), "--scheduler", address]) == 2
+    (message,) = capsys.readouterr().err.splitlines()
+    assert f"No Dask scheduler answers at {address}" in message
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(InputError, match=r"\[dask\]"), on_scheduler("tcp://127.0.0.1:0"):
+        pass
