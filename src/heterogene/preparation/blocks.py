@@ -54,7 +54,9 @@ def gather(matrix: Floats, columns: Sequence[Sequence[int]]) -> Floats:
     sizes = np.array([len(group) for group in columns])
     first = np.array([group[0] if group else 0 for group in columns])
     repeated = np.flatnonzero(sizes > 1)
-    members = np.array([column for gene in repeated for column in columns[gene]], dtype=np.intp)
+    members = np.array(
+        [column for gene in repeated.tolist() for column in columns[gene]], dtype=np.intp
+    )
     starts = np.cumsum(sizes[repeated]) - sizes[repeated]
     gathered = np.empty((len(matrix), len(columns)), dtype=matrix.dtype)
     for rows in row_blocks(matrix.shape):

@@ -105,7 +105,7 @@ class Preparation:
         cls, matrix: Floats, genes: Iterable[str], scale: Scale
     ) -> tuple[Self, Floats]:
         """Transform and fill `matrix`. Returns the preparation and the library sizes."""
-        shares = np.zeros(0)
+        shares: Floats = np.zeros(0)
         if scale.per_million:
             shares = gene_means(matrix)
             shares /= max(shares.sum(), _TINY)

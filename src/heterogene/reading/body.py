@@ -33,7 +33,11 @@ def read_tidy(
     grid: Grid, first: Row, width: int, text: Collection[int], decimal: Decimal
 ) -> Body | None:
     """The body from row `first` on, or None unless all but the `text` columns are plain numbers."""
-    types = {str(at): pa.large_string() if at in text else pa.float64() for at in range(width)}
+    if len(first.cells) < width:
+        return None
+    types = {
+        str(at): pa.large_string() if at in text else pa.float64() for at in range(len(first.cells))
+    }
     # Each block costs time for every column, so wide tables need large blocks.
     block_size = min(max(1 << 22, 500 * (first.end - first.start)), 1 << 26)
     try:
@@ -49,7 +53,9 @@ def read_tidy(
         )
     except pa.ArrowInvalid:
         return None
-    columns = table.columns
+    columns = table.columns[:width]
+    if any(extra.null_count < len(extra) for extra in table.columns[width:]):
+        return None
     for at in text:
         columns[at] = pc.utf8_trim_whitespace(columns[at]).combine_chunks()
         if pc.any(pc.starts_with(columns[at], '"')).as_py():

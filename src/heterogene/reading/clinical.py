@@ -39,8 +39,13 @@ class JoinedClinical:
 
 
 def _names_ids(name: str) -> bool:
-    is_generic = name in vocabulary.NEUTRAL_ID and vocabulary.plain(name) != "x"
-    return is_generic or name in vocabulary.SAMPLE_OR_PATIENT_ID or name == "title"
+    return (
+        name in vocabulary.NEUTRAL_ID or name in vocabulary.SAMPLE_OR_PATIENT_ID or name == "title"
+    )
+
+
+def _counts_rows(table: Table, name: str) -> bool:
+    return name == ROW_NAMES and is_row_numbers(table.columns[name])
 
 
 def _id_columns(table: Table) -> list[str]:
@@ -48,14 +53,16 @@ def _id_columns(table: Table) -> list[str]:
     if table.in_order:
         return []
     names = list(table.columns)
-    counts_rows = names[0] == ROW_NAMES and is_row_numbers(table.columns[ROW_NAMES])
-    first = names[counts_rows:][:1]
-    if counts_rows and any(map(_names_ids, names[1:])):
-        names = names[1:]
+    first = names[0]
+    if len(names) > 1 and _counts_rows(table, first):
+        second = table.columns[names[1]]
+        first = names[1] if len(set(second)) == len(second) else first
+        if any(_holds_ids(table, name) for name in names[1:]):
+            names = names[1:]
     return [
         name
         for name in names
-        if _names_ids(name) or name in first or _is_mostly_distinct_text(table.columns[name])
+        if _names_ids(name) or name == first or _is_mostly_distinct_text(table.columns[name])
     ]
 
 
@@ -87,7 +94,8 @@ class _Join:
         for at, name in enumerate(self.table.columns[self.column]):
             rows.setdefault(name, []).append(at)
         groups = [rows[name] if name else [] for name in self.ids]
-        joined, disputed = {}, {}
+        joined: Details = {}
+        disputed: dict[str, None] = {}
         for column, cells in self.table.columns.items():
             joined[column] = [cells[group[0]] if group else "" for group in groups]
             for sample, group in enumerate(groups):
@@ -121,6 +129,7 @@ def _best_join(table: Table, keys: Sequence[str]) -> _Join:
         joins,
         key=lambda join: (
             join.column in vocabulary.SAMPLE_ID and 2 * join.matched > most,
+            not _counts_rows(table, join.column) and 2 * join.matched > most,
             join.matched,
             _names_ids(join.column),
         ),

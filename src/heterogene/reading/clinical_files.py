@@ -11,7 +11,7 @@ from heterogene.reading.body import whole_rows
 from heterogene.reading.columns import unique_names
 from heterogene.reading.files import HDF5, PARQUET, read_bytes
 from heterogene.reading.grid import Grid
-from heterogene.reading.layout import text_layout, usual_width
+from heterogene.reading.layout import text_layout
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
 from heterogene.reading.matrix import Details, as_text
 from heterogene.reading.options import Options
@@ -43,7 +43,7 @@ def _delimited_columns(grid: Grid) -> Details:
     layout = text_layout(grid.head())
     if not layout.body or layout.names is None:
         raise InputError("The table has a header and no rows.")
-    width = max(len(layout.names), usual_width(layout.body))
+    width = max(len(layout.names), min(len(row.cells) for row in layout.body))
     if width * grid.text.count(b"\n") > MAX_WORKBOOK_CELLS:
         raise InputError(f"Too large: a clinical table has at most {MAX_WORKBOOK_CELLS:,} cells.")
     rows = [row.padded(width) for row in whole_rows(grid, layout.body[0].start, width, pad=True)]

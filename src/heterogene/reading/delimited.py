@@ -8,14 +8,14 @@ from heterogene.reading import vocabulary
 from heterogene.reading.body import read_tidy, read_untidy
 from heterogene.reading.columns import matrix_of_columns
 from heterogene.reading.grid import Grid, Row
-from heterogene.reading.layout import Layout, matrix_layout, text_columns, usual_width
+from heterogene.reading.layout import matrix_layout, text_columns, usual_extent
 from heterogene.reading.matrix import Matrix
 from heterogene.reading.numbers import as_strings, choose_decimal, evident_decimal
 from heterogene.reading.options import Decimal
 from heterogene.reading.wording import examples, quoted
 
 # Files of one sample: the names that mark each format, starting with its column of counts.
-_ONE_SAMPLE = {
+_ONE_SAMPLE: dict[str, tuple[str, ...]] = {
     "GDC STAR counts": ("unstranded", "strandedfirst"),
     "Salmon counts": ("numreads", "tpm"),
     "kallisto counts": ("estcounts", "tpm"),
@@ -25,6 +25,20 @@ _GENES_IN_ROWS = {
     "featureCounts": ("geneid", "chr", "start", "end", "strand", "length"),
     "cBioPortal": ("hugosymbol", "entrezgeneid"),
 }
+
+
+def _likely_decimal(grid: Grid, head: Sequence[Row], measured: Sequence[int]) -> Decimal | None:
+    """The decimal mark by the first rows and some later ones, or None if it takes them all."""
+    rows = [row.cells for row in head] + grid.scattered_rows(head[-1].end)
+    probed = measured[:: len(measured) // 100 + 1]
+    cells = [row[at] for row in rows for at in probed if at < len(row)]
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    if evident := evident_decimal(as_strings(marked)):
+        return evident
+    # Fixed decimals, which every number has, cannot be thousands.
+    has_whole = any(cell.lstrip("-0").isdecimal() for cell in cells)
+    is_point = not any("," in cell for cell in marked) and not (marked and has_whole)
+    return "point" if is_point else None
 
 
 def read_table(
@@ -37,53 +51,44 @@ def read_table(
     """The matrix whose body starts with the rows `head`. `details` are known annotation columns."""
     if not head:
         raise InputError("The table has a header and no rows.")
-    width = max(usual_width(head), len(names))
+    width = max(usual_extent(head), len(names))
     names = [*names, *[""] * (width - len(names))]
-    # The first column with anything in it is kept as typed, as it usually holds the ids.
-    leading = min(next(at for at, cell in enumerate(row.cells) if cell) for row in head)
+    leading = min(min(row.first_filled for row in head), width - 1)
     details = {*details, *(at for at in range(width) if names[at] in vocabulary.NOT_MEASURED)}
-    text = {0, min(leading, width - 1), *details, *text_columns(head, width)}
-    if names[leading : leading + 1] == [""] or names[min(leading, width - 1)] in vocabulary.ANY_ID:
+    wordy = text_columns(head, width)
+    if names[leading] in vocabulary.ANY_ID or not (names[leading] or wordy):
         details.add(leading)
+    # The leading column usually holds the ids, so it is kept as typed.
+    text = {0, leading, *details, *wordy}
     measured = [at for at in range(width) if at not in text]
+    for at in measured:
+        if not names[at] and any(row.padded(width)[at] for row in head):
+            raise InputError(f"Column {at + 1:,} has values and no name in the header.")
 
-    probed = measured[:: len(measured) // 100 + 1]
-    sample = as_strings(row.cells[at] for row in head for at in probed if at < len(row.cells))
-    mark = decimal or evident_decimal(sample)
-    if mark is None and not any("." in cell or "," in cell for cell in sample.to_pylist()):
-        mark = "point"
+    mark = decimal or _likely_decimal(grid, head, measured)
     body = read_tidy(grid, head[0], width, text, mark) if mark else None
     if body is None or mark is None:
         body = read_untidy(grid, head[0], width)
         mark = decimal or choose_decimal([body.columns[at] for at in measured], grid.separator)
     matrix = matrix_of_columns(names, body, mark, grid.description, details)
-    if unnamed := [
-        at for at in measured if not names[at] and any(row.padded(width)[at] for row in head)
-    ]:
-        raise InputError(f"Column {unnamed[0] + 1:,} has values and no name in the header.")
     return matrix.noting("Read commas as decimal marks.") if mark == "comma" else matrix
 
 
-def _counts_without_header(grid: Grid, layout: Layout, name: str) -> Matrix:
+def _counts_without_header(
+    grid: Grid, head: Sequence[Row], decimal: Decimal | None, name: str
+) -> Matrix:
     """What htseq-count and STAR write: ids, perhaps gene names, and counts."""
-    width = usual_width(layout.body)
-    wordy = text_columns(layout.body, width)
-    names = ["gene_id", *("gene_name" if at in wordy else name for at in range(1, width))]
-    is_star = layout.body[0].cells[0] == "N_unmapped"
-    if names.count(name) != 1 and not is_star:
+    width = usual_extent(head)
+    wordy = text_columns(head, width)
+    names = ["gene_id", *("gene_name" if at in wordy else "counts" for at in range(1, width))]
+    is_star = head[0].cells[0] == "N_unmapped"
+    if names.count("counts") != 1 and not is_star:
         raise InputError(
-            f"There is no header: line {layout.body[0].line:,} "
-            f"({quoted(layout.body[0].cells[0])}) holds numbers. Add a first row that names the "
-            "columns, and start it with `gene`."
+            f"There is no header: line {head[0].line:,} ({quoted(head[0].cells[0])}) holds "
+            "numbers. Add a first row that names the columns, and start it with `gene`."
         )
-    matrix = read_table(
-        grid,
-        [f"#{at}" if cell == name else cell for at, cell in enumerate(names)],
-        layout.body,
-        None,
-    )
-    format = "STAR counts" if is_star else "HTSeq counts"
-    return _one_sample(matrix, 0, name, format)
+    matrix = read_table(grid, names, head, decimal)
+    return _one_sample(matrix, 0, name, "STAR counts" if is_star else "HTSeq counts")
 
 
 def _one_sample(matrix: Matrix, column: int, name: str, format: str) -> Matrix:
@@ -114,7 +119,7 @@ def read_delimited(grid: Grid, head: list[Row], decimal: Decimal | None, name: s
     """The matrix in `grid`. `name` is the sample's, should the file hold one and not name it."""
     layout = matrix_layout(head)
     if layout.names is None:
-        return _counts_without_header(grid, layout, name)
+        return _counts_without_header(grid, layout.body, decimal, name)
     matrix = read_table(grid, layout.names, layout.body, decimal)
     if layout.subheaders:
         columns = {column: at for at, column in enumerate(layout.names)}

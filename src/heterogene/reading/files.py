@@ -31,6 +31,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NOT_DATA = {
     rb"\s*<(!doctype|html|head|body|\?xml|!--|script|meta|title)": (
         "This is a web page, not data. The download probably failed: fetch the raw file."
@@ -128,9 +129,9 @@ def _decode(data: bytes, encoding: str | None) -> str:
             return data.decode(encoding)
         except (LookupError, ValueError) as error:
             raise InputError(f"--encoding {encoding} does not fit: {error}.") from None
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")
-    ).best()
+    # Ids and numbers are no language, so take the strictest encoding that fits, however odd.
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError(
             "This is not text in UTF-8, UTF-16 or cp1252. If it is text, set --encoding."

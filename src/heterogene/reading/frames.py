@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heterogene.core.arrays import Floats
-from heterogene.errors import InputError
+from heterogene.errors import InputError, import_extra
 from heterogene.reading import vocabulary
 from heterogene.reading.body import Body
 from heterogene.reading.columns import matrix_of_columns
@@ -27,7 +27,7 @@ def dense_floats(array: Any) -> Floats:
     """A dense or sparse matrix as floats: not copied if it already is, and float32 if it was."""
     is_sparse = hasattr(array, "toarray")
     if np.ma.isMaskedArray(array):
-        array = array.astype(float).filled(np.nan)
+        array = np.ma.filled(array.astype(float), np.nan)
     try:
         array = array if is_sparse else np.asarray(array)
     except ValueError as error:
@@ -126,13 +126,10 @@ def from_anndata(annotated: Any) -> Matrix:
 
 def read_h5ad(data: bytes) -> Any:
     """An AnnData object with the file's X, obs and var."""
-    try:
-        import anndata
-        import h5py
-    except ImportError:
-        raise InputError(
-            "Reading .h5ad needs the extra `anndata`: pip install 'heterogene[anndata]'."
-        ) from None
+    anndata, h5py = (
+        import_extra(module, extra="anndata", purpose="Reading .h5ad")
+        for module in ("anndata", "h5py")
+    )
     # The libraries raise errors of every type for a damaged file.
     with refusing_damage("HDF5 file", Exception), h5py.File(io.BytesIO(data)) as file:
         if "obs" not in file or "var" not in file:

@@ -35,7 +35,7 @@ def read_gct(grid: Grid, decimal: Decimal | None) -> Matrix:
         raise InputError("A GCT file has its sizes on line 2 and its header on line 3.")
     genes, samples, gene_details, sample_details = [*map(int, counts), 1, 0][:4]
     check_shape(genes, samples)
-    names = header.padded(max(at for at, cell in enumerate(header.cells) if cell) + 1)
+    names = header.cells[: header.extent]
     first = 1 + gene_details
     if len(names) != first + samples:
         raise InputError(

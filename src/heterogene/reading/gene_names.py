@@ -28,7 +28,9 @@ def date_like(genes: Iterable[str]) -> list[str]:
 
 def split_names(cell: str) -> list[str]:
     """The names in an annotation's cell. Affymetrix lists several, and 0 is no Entrez id."""
-    names = map(str.strip, cell.split("///"))
+    names = [name.strip() for name in cell.split("///")]
+    if cell.endswith(".0") and cell[:-2].isdecimal():
+        names = [cell[:-2]]  # pandas saves a column of Entrez ids with gaps as floats.
     return [
         name for name in names if name.lower() not in MISSING_NUMBER and name not in ("0", "---")
     ]

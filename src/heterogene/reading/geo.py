@@ -58,7 +58,7 @@ def read_geo(grid: Grid, decimal: Decimal | None) -> Matrix:
             "as is usual for sequencing. Use the series' supplementary counts as the matrix, and "
             "this file with --clinical."
         )
-    matrix = read_table(table, head[0].cells, head[1:], decimal, details=[0])
+    matrix = read_table(table, head[0].cells[: head[0].extent], head[1:], decimal, details=[0])
     position = {sample: at for at, sample in enumerate(samples.pop(ACCESSION))}
     details = {
         name: [

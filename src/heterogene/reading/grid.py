@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Self
 
 import clevercsv
+import numpy as np
 
 from heterogene.errors import InputError
 from heterogene.reading.files import OLD_EXCEL, ZIP, to_text
@@ -37,11 +38,28 @@ class Row:
         return [cell for cell in self.cells if cell]
 
     @property
+    def first_filled(self) -> int:
+        return next(at for at, cell in enumerate(self.cells) if cell)
+
+    @property
+    def extent(self) -> int:
+        """The number of cells, without the empty ones at the end."""
+        return len(self.cells) - next(at for at, cell in enumerate(reversed(self.cells)) if cell)
+
+    @property
     def is_remark(self) -> bool:
         return bool(_REMARK.match(self.cells[0]))
 
     def padded(self, width: int) -> list[str]:
         return self.cells[:width] + [""] * (width - len(self.cells))
+
+
+def count_lines(text: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    codes, step = np.frombuffer(text, np.uint8), 1 << 18
+    return sum(
+        int(np.count_nonzero(codes[at : at + step] == 10)) for at in range(0, len(text), step)
+    )
 
 
 def _first_lines(text: bytes) -> str:
@@ -86,7 +104,7 @@ class Grid:
     description: str
 
     def __post_init__(self) -> None:
-        if self.text.count(b"\n") > MAX_IDS:
+        if len(self.text) > MAX_IDS and count_lines(self.text) > MAX_IDS:
             raise InputError(f"Too large: the limit is {MAX_IDS:,} lines.")
 
     @classmethod
@@ -117,6 +135,15 @@ class Grid:
                 line, start = first_line + reader.line_num, source.tell()
         except csv.Error as error:
             raise InputError(f"Line {line:,} has an unclosed quote or no end ({error}).") from None
+
+    def scattered_rows(self, start: int, count: int = 20) -> list[list[str]]:
+        """Roughly, the cells of a few lines spread over the text after byte `start`."""
+        source, rows = io.BytesIO(self.text), []
+        for offset in range(start, len(self.text), len(self.text) // count + 1):
+            source.seek(offset)
+            source.readline()
+            rows.append(source.readline().decode().strip("\n").split(self.separator))
+        return rows
 
     def _checked(self, line: bytes) -> str:
         if len(line) > MAX_COLUMNS and line.count(self.separator.encode()) >= MAX_COLUMNS:

@@ -1,7 +1,6 @@
 """Finds the header of a table among titles, remarks and extra header rows."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,13 +24,9 @@ class Layout:
     subheaders: Sequence[Row] = ()
 
 
-def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells; the first row's, among equals."""
-    return Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-
-
-def _extent(row: Row) -> int:
-    return max(at for at, cell in enumerate(row.cells) if cell) + 1
+def usual_extent(rows: Sequence[Row]) -> int:
+    """The number of columns that the middle one of `rows` fills."""
+    return sorted(row.extent for row in rows)[(len(rows) - 1) // 2]
 
 
 def _table_rows(head: list[Row]) -> list[Row]:
@@ -61,16 +56,20 @@ def _table_rows(head: list[Row]) -> list[Row]:
 
 def _names(header: Row, body: Sequence[Row]) -> list[str]:
     """The header's cells, with the corner that R's `write.table` leaves out."""
-    names = [header.cells[0].lstrip("# "), *header.cells[1 : _extent(header)]]
+    names = [header.cells[0].lstrip("# "), *header.cells[1 : header.extent]]
     if not body:
         return names
-    extent = sorted(map(_extent, body))[len(body) // 2]
-    if extent == len(names) + 1 and names[0]:
-        # R can also be given a column of ids, which then follows the row names.
-        follows_row_names = not looks_numeric(body[0].padded(2)[1])
-        if names[0] not in vocabulary.ANY_ID or follows_row_names:
-            return ["", *names]
-    return names
+    overlong = sum(row.extent == len(names) + 1 for row in body)
+    if not names[0] or 2 * overlong <= len(body):
+        return names
+    if names[0] in vocabulary.ANY_ID:
+        # The ids follow R's row numbers; or else it is the last column that has no name.
+        has_corner = not body[0].cells[0].isdecimal()
+    else:
+        has_corner = looks_numeric(body[0].cells[0]) and text_columns(body, len(names) + 1) == [
+            len(names)
+        ]
+    return names if has_corner else ["", *names]
 
 
 def text_layout(head: list[Row]) -> Layout:
@@ -98,15 +97,22 @@ def text_columns(body: Sequence[Row], width: int) -> list[int]:
     return [at for at, cells in enumerate(zip(*rows, strict=True)) if _is_text(cells)]
 
 
-def _is_numeric_header(row: Row, body: Sequence[Row]) -> bool:
+def _is_numeric_header(row: Row, body: Sequence[Row], probed: Sequence[int]) -> bool:
     """Whether a row of numbers names the columns."""
-    ids = row.filled[1:]
-    first = next(at for at, cell in enumerate(body[0].cells) if cell) if body else 0
+    ids = [row.cells[at] for at in probed if at < row.extent]
+    first = body[0].first_filled if body else 0
     corner = row.padded(first + 1)[first]
-    if not corner or corner in vocabulary.ANY_ID or len(_names(row, body)) > _extent(row):
+    if (
+        not corner
+        or corner == "X"
+        or corner in vocabulary.ANY_ID
+        or len(_names(row, body)) > row.extent
+    ):
         return True
-    if len(ids) < 3 or len(set(ids)) < len(ids) or not all(map(str.isdecimal, ids)):
+    if len(ids) < 3 or len(set(ids)) < len(ids) or any(map(is_missing_number, ids)):
         return False
+    if not all(map(str.isdecimal, ids)):
+        return not all(map(looks_numeric, ids))
     below = [cell for other in body for cell in other.filled[1:]]
     return (
         any(re.match(r"0\d", cell) for cell in ids)
@@ -119,7 +125,7 @@ def matrix_layout(head: list[Row]) -> Layout:
     """The layout of a table of numbers with ids."""
     rows = _table_rows(head)
     later = rows[len(rows) // 2 :]
-    width = usual_width(later)
+    width = max(row.extent for row in later)
     wordy = set(text_columns(later, width))
     probed = [at for at in range(1, width) if at not in wordy][-_PROBED_COLUMNS:]
     count = 0
@@ -133,7 +139,7 @@ def matrix_layout(head: list[Row]) -> Layout:
             "numbers for each gene."
         )
     if count == 0:
-        if not _is_numeric_header(rows[0], rows[1:]):
+        if not _is_numeric_header(rows[0], rows[1:], probed):
             return Layout(None, rows)
         count = 1
     header = max(rows[:count], key=lambda row: len({row.padded(width)[at] for at in probed} - {""}))

@@ -20,7 +20,7 @@ from heterogene.reading.wording import counted, examples, quoted
 # Names can hold spaces and bars, and a list of one column gives nothing to tell them apart by.
 _SEPARATORS = "\t,;"
 _MOST_COLUMNS = 200
-_LIST_HEADER = vocabulary.Names("genelist|genesets?|samplelist|v1|0")
+_LIST_HEADER = vocabulary.Names("genelist|genesets?|samplelist|x|v1|0")
 
 
 def _distinct(names: Iterable[str], noun: str) -> list[str]:
@@ -32,8 +32,10 @@ def _distinct(names: Iterable[str], noun: str) -> list[str]:
 
 def _read_columns(path: Path, encoding: str | None) -> list[tuple[str, list[str]]]:
     """The name and the cells of each column. Without a header, the names are empty."""
-    grid = Grid.of(read_bytes(path), Options(encoding), _SEPARATORS)
-    rows = [row for row in grid.rows() if not row.is_remark]
+    data = read_bytes(path)
+    # R's `write.table` puts spaces between its quoted cells.
+    grid = Grid.of(data, Options(encoding), _SEPARATORS + " " * (b'" "' in data))
+    rows = [row for row in grid.rows() if not (row.is_remark or row.cells[0] in vocabulary.SUMMARY)]
     if not rows:
         raise InputError("The file holds nothing but comments.")
     if len(rows) == 1 and rows[0].filled[0] not in vocabulary.ANY_ID:

@@ -66,26 +66,22 @@ def choose_decimal(
         return "point"
     if evident := next(filter(None, map(evident_decimal, [*columns, *others])), None):
         return evident
-    decimal: Decimal = "point"
-    for cells in columns:
-        has_whole = _matching(cells, r"^-?[1-9]\d{0,2}$").sum()
-        for mark in ",.":
-            unsure = cells.filter(_matching(cells, rf"^-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$"))
-            # Fixed decimals would be written on every number, and thousands only on large ones.
-            if mark == ",":
-                ambiguous = has_whole or len(unsure) < 20
-            else:
-                ambiguous = has_whole and (
-                    separator == ";" or min(has_whole * 4, len(unsure)) >= 20
-                )
-            if len(unsure) and ambiguous:
-                raise InputError(
-                    f"{quoted(unsure[0].as_py())} could have decimals or thousands, and no other "
-                    "number settles it. Set --decimal point or --decimal comma."
-                )
-            if len(unsure) and mark == ",":
-                decimal = "comma"
-    return decimal
+    cells = pa.concat_arrays(list(columns))
+    whole = _matching(cells, r"^-?[1-9]\d{0,2}$").sum()
+    commas, points = (
+        cells.filter(_matching(cells, rf"^-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")) for mark in ",."
+    )
+    # Fixed decimals would be written on every number, and thousands only on the large ones.
+    if len(commas):
+        is_ambiguous = whole or len(points) or len(commas) < 20
+    else:
+        is_ambiguous = min(whole, len(points)) >= (1 if separator == ";" else 4)
+    if is_ambiguous:
+        raise InputError(
+            f"{quoted((commas or points)[0].as_py())} could have decimals or thousands, and no "
+            "other number settles it. Set --decimal point or --decimal comma."
+        )
+    return "comma" if len(commas) else "point"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _PATIENT = (
     r"(ids?|barcode|identifier|submitterid|uuid)?|submitterid"
 )
 _OTHER_SAMPLE = r"barcodes?|cells?(ids?|barcodes?)?|geoaccession|run|file(name|id)"
-_NEUTRAL_ID = r"ids?|names?|index|rownames?|unnamed0|x|uid|identifier|accession"
+_NEUTRAL_ID = r"ids?|names?|index|rownames?|unnamed0|uid|identifier|accession"
 _GENE_DETAIL = (
     r"(gene)?(description|desc|title|(bio)?type|length|start|end|stop|strand)|chr(om(osome)?)?"
     r"(name)?|(start|end)position|eff(ective)?length|width|locus(id)?|cytoband|gweight|seqnames"
@@ -55,7 +55,6 @@ NEUTRAL_ID = Names(_NEUTRAL_ID)
 ANY_ID = Names(_GENE, _SAMPLE, _PATIENT, _OTHER_SAMPLE, _NEUTRAL_ID)
 GENE_ALIAS = Names(_GENE, "description", "names?")
 SUMMARY = Names(_SUMMARY)
-# `X` can be a sample, so it names ids only where they are expected.
 NOT_MEASURED = Names(
     _GENE, _SAMPLE, _PATIENT, _GENE_DETAIL, _SAMPLE_DETAIL, _SUMMARY, "id|index|unnamed0"
 )
