@@ -54,7 +54,9 @@ def made_up(
     if "cluster" in stages:
         samples["cluster"], samples["cluster_confidence"] = labels, random.beta(12, 1, n)
         ks = np.arange(1, k + 4)
-        tables["evidence"] = pd.DataFrame({"k": ks, "score": -abs(ks - k)})
+        tables["evidence"] = pd.DataFrame(
+            {"k": ks, "bic": k - abs(ks - k), "smallest_cluster": n // ks}
+        )
     if "networks" in stages:
         samples["group"], samples["subgroup"] = (labels + 1) // 2, labels
         edges = _edges(genes[:n_network_genes], k, random)
@@ -92,7 +94,7 @@ def made_up(
         "evidence": {
             "p_value": 0.002 if k > 1 else 0.4,
             "stability": [0.95] * k,
-            "networks": {"panel": "The genes were given."},
+            "networks": {"panel": "every gene"},
         },
         "settings": {"method": "auto", "network_method": "joint", "k": None, "seed": 0},
         "versions": {"heterogene": "0"},

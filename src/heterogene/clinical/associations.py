@@ -10,6 +10,7 @@ from heterogene.clinical.variables import NUMERIC, Variable
 from heterogene.core.arrays import Floats, Ints
 
 _BATCH, _MAX_DRAWS, _ENOUGH_HITS = 1000, 20_000, 100
+_MAX_CELLS = 2_000_000  # over all draws, so that a table with hundreds of categories stays quick
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _permutation_p(statistic: float, table: Ints, expected: Floats, seed: int) -
     """Among random tables with the same margins; stops early once the p-value is clearly large."""
     tables = stats.random_table(table.sum(axis=1), table.sum(axis=0), seed=seed)
     hits = draws = 0
-    while hits < _ENOUGH_HITS and draws < _MAX_DRAWS:
+    while hits < _ENOUGH_HITS and draws < min(_MAX_DRAWS, _MAX_CELLS / table.size):
         null = ((tables.rvs(_BATCH) - expected) ** 2 / expected).sum(axis=(1, 2))
         hits, draws = hits + int((null >= statistic * (1 - 1e-9)).sum()), draws + _BATCH
     return (hits + 1) / (draws + 1)

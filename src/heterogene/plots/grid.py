@@ -26,6 +26,7 @@ def panel_grid(panels: list[tuple[str, list[Spec]]], x_axis: Spec, chosen: float
             | {"y0": 0, "y1": 1, "line": {"color": style.GREY, "dash": "dot"}, "layer": "below"}
         )
         axes[f"xaxis{suffix}"] = x_axis
+        axes[f"yaxis{suffix}"] = {"rangemode": "tozero"}
     return style.figure(
         traces,
         style.FULL_WIDTH if columns > 1 else style.HALF_WIDTH,

@@ -12,6 +12,7 @@ from heterogene.plots.samples import UNSURE_BELOW
 from heterogene.report.wording import SIGNIFICANT, counted, listed, numbered
 
 STABLE = 0.75
+_LOWEST_P = 0.005  # that the simulated null of the default method can give
 _FEW_SAMPLES, _FEW_EVENTS = 60, 10
 
 
@@ -24,12 +25,22 @@ class Answer:
     """The other findings, by topic."""
 
 
+def _simulated(p_value: float) -> str:
+    return f"p ≤ {_LOWEST_P}" if p_value <= _LOWEST_P else style.p_text(p_value)
+
+
 def _no_subtypes(findings: Findings) -> tuple[str, str]:
     summary = findings.summary
     samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"].get("p_value")
     if summary["settings"].get("k"):
         return f"One cluster of {samples}, as requested", "The data were not allowed to choose."
-    if p_value is not None and p_value >= SIGNIFICANT:
+    if p_value is not None and p_value < SIGNIFICANT:
+        return (
+            f"No clear subtypes in {samples}",
+            f"The cohort has more structure than one population would give ({_simulated(p_value)}), "
+            "but no division held up. A gradient or a few outlying samples can do that.",
+        )
+    if p_value is not None:
         reason = f"The samples look like one population ({style.p_text(p_value)})."
     else:
         reason = "No division of the samples was better supported than one population."
@@ -54,7 +65,7 @@ def _clusters(findings: Findings) -> tuple[str, str]:
         ]
     elif supported:
         sentences = [
-            f"One population is unlikely to give this much structure ({style.p_text(p_value)})."
+            f"One population is unlikely to give this much structure ({_simulated(p_value)})."
         ]
     else:
         sentences = [
@@ -114,6 +125,17 @@ def _sizes(findings: Findings, partition: str) -> str:
     if confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
         text += f" The assignment of {counted(unsure, 'sample')} is unsure."
     return text
+
+
+def _given_labels(findings: Findings) -> str:
+    networks = findings.summary["evidence"]["networks"]
+    return " ".join(
+        f"{partition.capitalize()}s: "
+        + "; ".join(f"{k} is {name}" for k, name in enumerate(names, 1))
+        + "."
+        for partition in ("group", "subgroup")
+        if (names := networks.get(f"known_{partition}s"))
+    )
 
 
 def _networks(findings: Findings) -> str:
@@ -188,6 +210,7 @@ def answer(findings: Findings) -> Answer:
         selected, genes = summary["n_selected_genes"], summary["n_genes"]
         points["Genes"] = f"{selected:,} of {genes:,} genes were selected as carrying the signal."
     if findings.edges is not None:
+        points["Labels"] = _given_labels(findings)
         points["Networks"] = _networks(findings)
     if findings.clinical is not None and findings.annotations is not None:
         tests = findings.clinical[findings.clinical["partition"] == partition]

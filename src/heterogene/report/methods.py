@@ -3,7 +3,9 @@
 from heterogene.findings import Findings
 from heterogene.report.blocks import Block, Bullets, Section, Table, Text
 from heterogene.report.wording import counted, listed
+from heterogene.settings import Settings
 
+_ALWAYS_SHOWN = ("method", "network_method", "transform", "seed")
 _CLUSTERING = {
     "auto": "SubtypeFinder, which chooses the number of subtypes and the signal genes",
     "birclust": "BiRClust, which merges clusters and selects genes by penalising the centroids",
@@ -49,16 +51,22 @@ def _paragraph(findings: Findings) -> str:
     ]
     if "cluster" in findings.samples:
         sentences.append(f"Samples were clustered by {_CLUSTERING[settings['method']]}.")
+        if summary["evidence"]["p_value"] is not None:
+            sentences.append(
+                "The existence of subtypes was tested against simulated single populations that "
+                "allow for the correlation between genes, and their stability by resampling."
+            )
         if settings.get("k"):
             sentences.append(f"The number of clusters was fixed at {settings['k']}.")
     if findings.edges is not None:
         genes = counted(summary["n_network_genes"], "gene")
         sentences.append(
-            f"Groups, subgroups and their networks among {genes} "
-            "were estimated by a hierarchical Gaussian graphical model, "
-            f"{_NETWORKS[settings['network_method']]}."
+            f"Groups, subgroups and their networks were estimated on {genes} "
+            f"({summary['evidence']['networks']['panel']}) by a hierarchical Gaussian graphical "
+            f"model, {_NETWORKS[settings['network_method']]}."
         )
-        sentences.append(summary["evidence"]["networks"]["panel"])
+        if given := [level for level in ("groups", "subgroups") if settings.get(level)]:
+            sentences.append(f"The {listed(given)} were taken from the clinical table.")
     return " ".join([*sentences, *_clinical_sentences(findings)])
 
 
@@ -71,10 +79,14 @@ def methods_section(findings: Findings) -> Section:
     settings = [
         f"{name} = {_setting(value)}"
         for name, value in summary["settings"].items()
-        if value not in (None, [], ())
+        if value not in (None, [])
+        and (name in _ALWAYS_SHOWN or value != getattr(Settings, name, None))
     ]
     record = [
-        ["Settings", "; ".join(settings)],
+        [
+            "Settings",
+            "; ".join([*settings, "all others at their defaults, as listed in summary.json"]),
+        ],
         *(
             [
                 role.replace("_", " ").capitalize(),

@@ -15,7 +15,7 @@ _HUBS, _DIFFERING = 6, 20
 
 
 def _levels_test(findings: Findings) -> str:
-    test = findings.summary["evidence"].get("networks", {}).get("hierarchy") or {}
+    test = findings.summary["evidence"]["networks"]
     if (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
         return ""
     if p_value >= SIGNIFICANT:

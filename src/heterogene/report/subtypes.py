@@ -5,12 +5,13 @@ import pandas as pd
 from heterogene import plots
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.samples import MAX_POINTS, UNSURE_BELOW
+from heterogene.plots.samples import MAX_POINTS, UNSURE_BELOW, n_components
+from heterogene.plots.support import MEASURES
 from heterogene.report.answer import STABLE
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
 from heterogene.report.wording import SIGNIFICANT, level_cell
 
-_MARKERS_SHOWN, _SETS_SHOWN = 8, 4
+_MARKERS_SHOWN, _SETS_SHOWN = 6, 4
 
 
 def _cluster_table(findings: Findings) -> Table:
@@ -40,7 +41,12 @@ def _cluster_table(findings: Findings) -> Table:
 def evidence_section(findings: Findings) -> Section:
     blocks: list[Block] = []
     if findings.evidence is not None:
-        caption = "The dotted line marks the number reported."
+        meanings = [text for name, (_, text) in MEASURES.items() if name in findings.evidence]
+        caption = " ".join(["The dotted line marks the number reported.", *filter(None, meanings)])
+        if findings.summary["n_clusters"] == 1:
+            caption += " Even one population can be cut so that a measure peaks above 1 cluster."
+        else:
+            caption += " Numbers that score about as well are fair readings too: --k picks one."
         blocks.append(Figures({"evidence": plots.evidence(findings)}, caption))
     if (findings.summary["n_clusters"] or 1) > 1:
         blocks.append(_cluster_table(findings))
@@ -50,15 +56,24 @@ def evidence_section(findings: Findings) -> Section:
 def map_section(findings: Findings) -> Section:
     if findings.embedding is None:
         return Section("Samples", [])
-    caption = "Each point is a sample, on the two leading principal components."
-    if findings.samples[style.lead_partition(findings)].max() > 1:
+    caption = "Each point is a sample, on the leading principal components."
+    count = findings.samples[style.lead_partition(findings)].max()
+    if count > 1:
         caption += (
             " Hollow points are unsure. Subtypes that overlap here may part in other directions, "
             "and a map of selected genes makes any division look cleaner than it is."
         )
     if len(findings.samples) > MAX_POINTS:
         caption += f" About {MAX_POINTS:,} samples are drawn."
-    return Section("Samples", [Figures({"sample-map": plots.sample_map(findings)}, caption)])
+    # Two components can keep only three or four subtypes apart.
+    views = {"sample-map": (1, 2)}
+    if count > 4 and n_components(findings) >= 4:
+        views["sample-map-further"] = (3, 4)
+    width = style.FULL_WIDTH if len(views) == 1 else style.HALF_WIDTH
+    figures = {
+        name: plots.sample_map(findings, None, pair, width=width) for name, pair in views.items()
+    }
+    return Section("Samples", [Figures(figures, caption)])
 
 
 def _marker_table(findings: Findings, markers: pd.DataFrame, partition: str) -> Table:
