@@ -1,9 +1,11 @@
 """Passes over a matrix a few samples at a time, so that no step needs a second copy of it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from heterogene.core.arrays import Floats, Ints
 
@@ -15,28 +17,30 @@ def row_blocks(shape: tuple[int, ...]) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, shape[0], height))
 
 
-def as_floats(values: pd.DataFrame) -> Floats:
-    """The table's values, not copied if they are already one block of floats."""
-    single = (values.dtypes == np.float32).all()
-    return np.asarray(values.to_numpy(dtype=np.float32 if single else np.float64))
+def as_numbers(values: pd.DataFrame) -> NDArray[Any]:
+    """The table's values, not copied if they are all of one plain type."""
+    is_plain = all(
+        isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(values.dtypes)
+    )
+    return np.asarray(values.to_numpy() if is_plain else values.to_numpy(float, na_value=np.nan))
 
 
-def observed_mean(values: Floats, axis: int) -> Floats:
-    """The mean of what is not missing; NaN where everything is."""
-    observed = ~np.isnan(values)
-    totals = values.sum(axis=axis, where=observed, dtype=np.float64)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(totals / observed.sum(axis=axis))
-
-
-def gene_means(matrix: Floats) -> Floats:
-    """`observed_mean` of each column, without a mask the size of the matrix."""
-    totals, counts = np.zeros((2, matrix.shape[1]))
+def gene_moments(matrix: Floats) -> Floats:
+    """The mean and the variance of each column's observed values, (2, genes)."""
+    # Sums about a value of each gene lose no precision when its mean is far from 0.
+    origin = np.fmax.reduce(matrix).astype(np.float64)
+    totals, squares, counts = np.zeros((3, matrix.shape[1]))
     for rows in row_blocks(matrix.shape):
-        observed = ~np.isnan(matrix[rows])
-        totals += matrix[rows].sum(axis=0, where=observed, dtype=np.float64)
-        counts += observed.sum(axis=0)
-    return np.asarray(totals / np.maximum(counts, 1))
+        differences = matrix[rows] - origin
+        missing = np.isnan(differences)
+        counts += len(differences)
+        if missing.any():
+            counts -= missing.sum(axis=0)
+            differences[missing] = 0
+        totals += differences.sum(axis=0)
+        squares += np.einsum("ij,ij->j", differences, differences)
+    shift = totals / counts
+    return np.array([origin + shift, np.maximum(squares / counts - shift**2, 0)])
 
 
 def columns_by_gene(genes: Sequence[str]) -> dict[str, list[int]]:
@@ -46,7 +50,7 @@ def columns_by_gene(genes: Sequence[str]) -> dict[str, list[int]]:
     return columns
 
 
-def gather(matrix: Floats, columns: Sequence[Sequence[int]]) -> Floats:
+def gather(matrix: NDArray[Any], columns: Sequence[Sequence[int]]) -> Floats:
     """A new matrix whose column j is the mean of `matrix[:, columns[j]]`; infinities are missing.
 
     The mean is the rule for duplicate genes because it needs no other sample.
@@ -58,9 +62,10 @@ def gather(matrix: Floats, columns: Sequence[Sequence[int]]) -> Floats:
         [column for gene in repeated.tolist() for column in columns[gene]], dtype=np.intp
     )
     starts = np.cumsum(sizes[repeated]) - sizes[repeated]
-    gathered = np.empty((len(matrix), len(columns)), dtype=matrix.dtype)
+    dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+    gathered = np.empty((len(matrix), len(columns)), dtype)
     for rows in row_blocks(matrix.shape):
-        source = np.array(matrix[rows], order="C")
+        source = np.array(matrix[rows], dtype, order="C")
         source[np.isinf(source)] = np.nan
         block = gathered[rows]
         np.take(source, first, axis=1, out=block, mode="clip")

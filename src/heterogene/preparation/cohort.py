@@ -7,7 +7,7 @@ import pandas as pd
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.errors import InputError
-from heterogene.preparation.blocks import as_floats, columns_by_gene, compact, gather, row_blocks
+from heterogene.preparation.blocks import as_numbers, columns_by_gene, compact, gather, row_blocks
 from heterogene.preparation.fitted import Preparation
 from heterogene.preparation.scale import Scale, Transform, choose_scale
 from heterogene.reading.wording import counted, examples
@@ -98,13 +98,13 @@ def prepare(values: pd.DataFrame, transform: Transform = "auto") -> Prepared:
     columns = columns_by_gene([str(gene) for gene in values.columns])
     if not columns:
         raise InputError("The matrix has no genes.")
-    source = as_floats(values)
+    source = as_numbers(values)
     scale = choose_scale(source, transform)
     matrix = gather(source, list(columns.values()))
     del source
 
     sparse_samples, sparse_genes = _mostly_missing(matrix)
-    if sparse_genes.all():
+    if sparse_genes.all() or sparse_samples.all():
         raise InputError("Every gene is missing in more than half of the samples.")
     for block in row_blocks(matrix.shape):
         scale.restore_counts(matrix[block])

@@ -10,19 +10,20 @@ import pandas as pd
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 from heterogene.preparation.blocks import (
-    as_floats,
+    as_numbers,
     columns_by_gene,
     gather,
-    gene_means,
-    observed_mean,
+    gene_moments,
     row_blocks,
 )
 from heterogene.preparation.scale import MILLION, Scale
+from heterogene.preparation.scale_check import is_off_scale, profile_samples, usual_range
 from heterogene.reading.gene_names import Aliases, GeneIndex, GeneMatch
 from heterogene.reading.wording import counted, examples
 
 MIN_COVERAGE = 0.5
 _TINY = 1e-300
+_ARRAYS = ("means", "variances", "shares", "usual_range")
 
 
 def _to_log_scale(matrix: Floats, scale: Scale, shares: Floats) -> Floats:
@@ -42,31 +43,9 @@ def _to_log_scale(matrix: Floats, scale: Scale, shares: Floats) -> Floats:
     return sizes
 
 
-def _fill_and_profile(matrix: Floats, means: Floats) -> Floats:
-    """Fill the gaps in `matrix`. Returns each sample's level, spread and distance, (n, 3).
-
-    They are the mean difference from `means`, and the logarithms of the standard deviation over
-    genes and of the root mean squared difference, all on the observed genes.
-    """
-    profiles = np.empty((len(matrix), 3))
+def _fill(matrix: Floats, means: Floats) -> None:
     for rows in row_blocks(matrix.shape):
-        block = matrix[rows]
-        differences = block - means
-        level = observed_mean(differences, axis=1)
-        distance = observed_mean(np.square(differences, out=differences), axis=1)
-        spread = observed_mean(np.square(block - observed_mean(block, axis=1)[:, None]), axis=1)
-        profiles[rows] = np.column_stack([level, *np.log(np.array([spread, distance]) + _TINY) / 2])
-        np.copyto(block, means, where=np.isnan(block), casting="same_kind")
-    return profiles
-
-
-def _usual_range(profiles: Floats) -> Floats:
-    """Bounds (2, 3) on the profile of a sample that is on the cohort's scale."""
-    low, centre, high = np.quantile(profiles, [0.01, 0.5, 0.99], axis=0, method="nearest")
-    deviation = 1.4826 * np.median(np.abs(profiles - centre), axis=0)
-    # At least half of a usual distance in level. Natural and binary logs differ by 1.44 in spread.
-    margin = np.maximum(3 * deviation, [np.exp(centre[2]) / 2, np.log(1.2), np.log(1.5)])
-    return np.array([low - margin, high + margin])
+        np.copyto(matrix[rows], means, where=np.isnan(matrix[rows]), casting="same_kind")
 
 
 @dataclass(frozen=True)
@@ -90,13 +69,14 @@ class PreparedSamples:
 class Preparation:
     """What `prepare` learnt from a cohort.
 
-    `means` fill the gaps, `shares` are the genes' parts of a library of counts, and `usual_range`
-    bounds the level, spread and distance of a sample on the same scale.
+    `means` and `variances` are of the prepared genes, and `shares` are their parts of a library of
+    counts. `usual_range` bounds the level, spread and distance of a sample on the same scale.
     """
 
     genes: tuple[str, ...]
     scale: Scale
     means: Floats
+    variances: Floats
     shares: Floats
     usual_range: Floats
 
@@ -107,12 +87,13 @@ class Preparation:
         """Transform and fill `matrix`. Returns the preparation and the library sizes."""
         shares: Floats = np.zeros(0)
         if scale.per_million:
-            shares = gene_means(matrix)
+            shares, _ = gene_moments(matrix)
             shares /= max(shares.sum(), _TINY)
         sizes = _to_log_scale(matrix, scale, shares)
-        means = gene_means(matrix)
-        usual_range = _usual_range(_fill_and_profile(matrix, means))
-        return cls(tuple(genes), scale, means, shares, usual_range), sizes
+        means, variances = gene_moments(matrix)
+        bounds = usual_range(profile_samples(matrix, means, variances))
+        _fill(matrix, means)
+        return cls(tuple(genes), scale, means, variances, shares, bounds), sizes
 
     def settings(self) -> dict[str, Any]:
         """The part that is saved as JSON."""
@@ -120,13 +101,13 @@ class Preparation:
 
     def arrays(self) -> dict[str, Floats]:
         """The part that is saved as arrays."""
-        return {"means": self.means, "shares": self.shares, "usual_range": self.usual_range}
+        return {name: getattr(self, name) for name in _ARRAYS}
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Mapping[str, Floats]) -> Self:
         """The inverse of `settings` and `arrays`."""
         genes, scale = tuple(settings["genes"]), Scale(**settings["scale"])
-        return cls(genes, scale, arrays["means"], arrays["shares"], arrays["usual_range"])
+        return cls(genes, scale, **{name: arrays[name] for name in _ARRAYS})
 
     def apply(
         self,
@@ -152,19 +133,17 @@ class Preparation:
                 f"{examples(columns, 3)}; --gene-map translates other names."
             )
         sources = [columns[found[gene]] if gene in found else [] for gene in self.genes]
-        matrix = gather(as_floats(values), sources)
+        matrix = gather(as_numbers(values), sources)
         is_wanted = np.array([gene in wanted for gene in self.genes])
         covered = np.empty(len(matrix))
         for rows in row_blocks(matrix.shape):
             covered[rows] = 1 - np.isnan(matrix[rows])[:, is_wanted].mean(axis=1)
             self.scale.restore_counts(matrix[rows])
         _to_log_scale(matrix, self.scale, self.shares)
-        profiles = _fill_and_profile(matrix, self.means)
-        low, high = self.usual_range
-        # Being closer than usual to the average sample says nothing about the scale.
-        usual = (profiles <= high).all(axis=1) & (profiles >= low)[:, :2].all(axis=1)
+        profiles = profile_samples(matrix, self.means, self.variances)
+        _fill(matrix, self.means)
         sample_coverage = pd.Series(covered, index=values.index)
-        off_scale = pd.Series(~usual, index=values.index)
+        off_scale = pd.Series(is_off_scale(profiles, self.usual_range), index=values.index)
         return PreparedSamples(
             pd.DataFrame(matrix, index=values.index, columns=list(self.genes), copy=False),
             match.coverage,

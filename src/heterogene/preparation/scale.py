@@ -8,7 +8,7 @@ import pandas as pd
 
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
-from heterogene.preparation.blocks import as_floats
+from heterogene.preparation.blocks import as_numbers
 
 Transform: TypeAlias = Literal["auto", "none", "log2", "counts"]
 
@@ -108,10 +108,11 @@ def _base_of_logged_counts(positive: Floats) -> float | None:
 
 
 def _are_ratios(values: Floats, positive: Floats) -> bool:
-    """Positive, around 1, and skewed in a way that the logarithm undoes."""
+    """Positive, around 1, skewed, and reaching about as many times up as down."""
     if positive.size < 0.99 * values.size or not 0.25 < np.median(positive) < 3:
         return False
-    return positive.max() > 1 and _skewness(positive) > max(1, 2 * abs(_skewness(np.log(positive))))
+    low, middle, high = np.log(np.quantile(positive, [0.01, 0.5, 0.99]))
+    return bool(high > 0 and high - middle > 0.7 * (middle - low) and _skewness(positive) > 1)
 
 
 def _are_unlogged(values: Floats, positive: Floats) -> bool:
@@ -192,4 +193,4 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
 
 def describe_scale(values: pd.DataFrame) -> str:
     """What `prepare` takes the values (samples × genes) for, such as `counts`."""
-    return choose_scale(as_floats(values)).kind
+    return choose_scale(as_numbers(values)).kind

@@ -54,7 +54,7 @@ def _table_rows(head: list[Row]) -> list[Row]:
     return head[at:]
 
 
-def _names(header: Row, body: Sequence[Row]) -> list[str]:
+def header_names(header: Row, body: Sequence[Row]) -> list[str]:
     """The header's cells, with the corner that R's `write.table` leaves out."""
     names = [header.cells[0].lstrip("# "), *header.cells[1 : header.extent]]
     if not body:
@@ -66,9 +66,8 @@ def _names(header: Row, body: Sequence[Row]) -> list[str]:
         # The ids follow R's row numbers; or else it is the last column that has no name.
         has_corner = not body[0].cells[0].isdecimal()
     else:
-        has_corner = looks_numeric(body[0].cells[0]) and text_columns(body, len(names) + 1) == [
-            len(names)
-        ]
+        # Or else the ids come last, after several columns of numbers.
+        has_corner = len(names) > 1 and text_columns(body, len(names) + 1) == [len(names)]
     return names if has_corner else ["", *names]
 
 
@@ -82,7 +81,7 @@ def text_layout(head: list[Row]) -> Layout:
         names_ids = any(cell in vocabulary.ANY_ID for cell in second)
         if names_ids and len(set(second)) >= len(set(first)):
             rows = rows[1:]
-    return Layout(_names(rows[0], rows[1:]), rows[1:])
+    return Layout(header_names(rows[0], rows[1:]), rows[1:])
 
 
 def _is_text(cells: Sequence[str]) -> bool:
@@ -106,7 +105,7 @@ def _is_numeric_header(row: Row, body: Sequence[Row], probed: Sequence[int]) -> 
         not corner
         or corner == "X"
         or corner in vocabulary.ANY_ID
-        or len(_names(row, body)) > row.extent
+        or len(header_names(row, body)) > row.extent
     ):
         return True
     if len(ids) < 3 or len(set(ids)) < len(ids) or any(map(is_missing_number, ids)):
@@ -144,4 +143,4 @@ def matrix_layout(head: list[Row]) -> Layout:
         count = 1
     header = max(rows[:count], key=lambda row: len({row.padded(width)[at] for at in probed} - {""}))
     others = [row for row in rows[:count] if row is not header]
-    return Layout(_names(header, rows[count:]), rows[count:], others)
+    return Layout(header_names(header, rows[count:]), rows[count:], others)

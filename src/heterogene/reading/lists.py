@@ -12,7 +12,7 @@ from heterogene.reading.columns import is_row_numbers
 from heterogene.reading.files import PathLike, naming, read_bytes
 from heterogene.reading.gene_names import GeneIndex, split_names
 from heterogene.reading.grid import Grid
-from heterogene.reading.layout import text_layout
+from heterogene.reading.layout import header_names
 from heterogene.reading.matrix import as_text
 from heterogene.reading.options import Options
 from heterogene.reading.wording import counted, examples, quoted
@@ -44,7 +44,7 @@ def _read_columns(path: Path, encoding: str | None) -> list[tuple[str, list[str]
     for at, row in enumerate(rows[:10]):
         is_header = any(cell in vocabulary.ANY_ID for cell in row.cells)
         if is_header or (at == 0 and len(rows) > 1 and row.filled[-1] in _LIST_HEADER):
-            names = text_layout(rows[at : at + 20]).names or []
+            names = header_names(row, rows[at + 1 : at + 20])
             rows = rows[at + 1 :]
             break
     width = min(max((len(row.cells) for row in rows), default=1), _MOST_COLUMNS)
@@ -54,11 +54,8 @@ def _read_columns(path: Path, encoding: str | None) -> list[tuple[str, list[str]
     columns = [(name, column) for name, column in columns if any(column)]
     if not columns:
         raise InputError("The table has a header and no rows.")
-    return columns[1:] if len(columns) > 1 and _counts_rows(*columns[0]) else columns
-
-
-def _counts_rows(name: str, cells: list[str]) -> bool:
-    return not name and is_row_numbers(cells)
+    name, first = columns[0]
+    return columns[1:] if len(columns) > 1 and not name and is_row_numbers(first) else columns
 
 
 def _first_named(columns: Sequence[tuple[str, list[str]]], *kinds: vocabulary.Names) -> list[str]:

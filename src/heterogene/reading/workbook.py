@@ -58,7 +58,7 @@ def _choose_sheet(workbook: CalamineWorkbook, options: Options) -> str:
         return options.sheet
     if len(names) == 1:
         return names[0]
-    sheets = map(workbook.get_sheet_by_name, names)
+    sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     # A column of notes weighs little, however long it is.
     weights = {sheet.name: sheet.height * (sheet.width - 0.99) for sheet in sheets if sheet.height}
     if not weights:
@@ -78,7 +78,8 @@ def sheet_as_text(data: bytes, options: Options) -> tuple[bytes, str]:
             _check_extent(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         name = _choose_sheet(workbook, options)
-        rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         map(cell_text, row) for row in rows
