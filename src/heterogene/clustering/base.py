@@ -1,9 +1,11 @@
 """What every clustering estimator shares: its input, its fitted attributes and `predict`."""
 
+import warnings
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from heterogene.core.arrays import Floats, Ints, Mask
@@ -67,6 +69,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.support_ = support
         self.gene_scores_ = gene_scores
         self.classifier_ = classifier
+        wanted = getattr(self, "n_clusters", None)
+        if wanted is not None and self.n_clusters_ < wanted:
+            message = f"Found only {self.n_clusters_} of the {wanted} clusters that were asked for."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def get_support(self, indices: bool = False) -> Mask | Ints:
         """The selected genes, as a mask or as column numbers."""

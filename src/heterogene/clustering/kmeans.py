@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 from scipy.linalg.lapack import dpstrf
+from sklearn.utils.extmath import randomized_svd
 
 from heterogene.core.arrays import Floats, Ints
 
 _MAX_SWEEPS = 100
+_EXACT_WIDTH = 256
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ def gram_factor(X: Floats) -> Floats:
     factor = np.zeros((n, max(rank, 1)))
     factor[pivots - 1, :rank] = np.tril(triangle)[:, :rank]
     return factor
+
+
+def sketch(X: Floats, seed: int = 0) -> Floats:
+    """Few columns with X's distances: exactly for a small X, else its leading components."""
+    if min(X.shape) <= _EXACT_WIDTH:
+        return np.ascontiguousarray(gram_factor(X))
+    left, singular_values, _ = randomized_svd(X, _EXACT_WIDTH // 4, n_iter=2, random_state=seed)
+    return np.ascontiguousarray(left * singular_values)
 
 
 def kmeans(Z: Floats, n_clusters: int, seed: int = 0, n_init: int = 10) -> KMeansFit:

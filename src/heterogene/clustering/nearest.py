@@ -7,13 +7,15 @@ import numpy as np
 from scipy.special import softmax
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.labels import one_hot
 
 
 def unit_profiles(X: Floats) -> Floats:
     """Centred samples of length 1, whose squared distances are 2 (1 − correlation)."""
     centred = X - X.mean(axis=1, keepdims=True)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    profiles: Floats = centred / np.where(lengths > 0, lengths, 1)
+    # A constant sample has no profile: what centring leaves of it is rounding error.
+    profiles: Floats = centred / np.where(np.ptp(X, axis=1, keepdims=True) > 0, lengths, np.inf)
     return profiles
 
 
@@ -29,6 +31,7 @@ class NearestCentre:
 
     With `correlation`, x is first made a unit profile over all genes. `variance` is the spread
     of the clusters along the lines between centres, and turns distances into probabilities.
+    If a cluster has several centres, `cluster_of` gives each centre's cluster.
     """
 
     genes: Ints
@@ -37,6 +40,7 @@ class NearestCentre:
     centres: Floats
     variance: float
     correlation: bool = False
+    cluster_of: Ints | None = None
 
     @classmethod
     def of(
@@ -60,6 +64,9 @@ class NearestCentre:
     def predict_proba(self, X: Floats) -> Floats:
         profiles = unit_profiles(X) if self.correlation else X
         scores = closeness((profiles[:, self.genes] - self.offset) * self.scale, self.centres)
+        if self.cluster_of is not None:
+            members = one_hot(self.cluster_of).T > 0
+            scores = np.column_stack([scores[:, member].max(axis=1) for member in members])
         probabilities: Floats = softmax(scores / self.variance, axis=1)
         return probabilities
 

@@ -1,0 +1,145 @@
+"""The PRclust estimator, and its tuning by generalised cross-validation."""
+
+import warnings
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.cluster.hierarchy import cut_tree, linkage
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval
+
+from heterogene.clustering.base import Clusterer
+from heterogene.clustering.kmeans import gram_factor
+from heterogene.clustering.prclust.fusion import distances_between, fuse
+from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
+from heterogene.clustering.sums_of_squares import between_squares
+from heterogene.core.arrays import Floats, Seed
+from heterogene.core.labels import cluster_means, number_by_size
+from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
+from heterogene.errors import InputError
+
+MAX_SAMPLES = 2000
+_N_TRUNCATIONS = 8
+_PENALTIES_PER_TRUNCATION = (0.1, 0.6)
+# The noise that measures the degrees of freedom, as a share of the distance between neighbours.
+_PERTURBATION = 0.25
+
+
+class PRclust(Clusterer):
+    """Each sample has a centroid, and those closer than τ attract each other until they meet.
+
+    It selects no genes. Time grows as the cube of the samples, of which it takes at most 2,000.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters, if it is known.
+    fusion_penalty, truncation : λ and τ, on the input's scale. What is None is chosen by
+        generalised cross-validation.
+    n_perturbations : the noisy copies of the matrix that measure the degrees of freedom.
+    dissimilarity : "euclidean", or "correlation" between samples.
+
+    Attributes
+    ----------
+    Those of `Clusterer`, where a gene's score is the spread of its clusters' means, and:
+    fusion_penalty_, truncation_ : the penalties used.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
+        "fusion_penalty": [Interval(Real, 0, None, closed="left"), None],
+        "truncation": [Interval(Real, 0, None, closed="left"), None],
+        "n_perturbations": [COUNT],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        fusion_penalty: float | None = None,
+        truncation: float | None = None,
+        n_perturbations: int = 4,
+        dissimilarity: str = "euclidean",
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fusion_penalty = fusion_penalty
+        self.truncation = truncation
+        self.n_perturbations = n_perturbations
+        self.dissimilarity = dissimilarity
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of X, samples × genes."""
+        X = self._training_matrix(X)
+        n, p = X.shape
+        if n > MAX_SAMPLES:
+            raise InputError(
+                f"PRclust takes at most {MAX_SAMPLES:,} samples, not {n:,}. Use another method."
+            )
+        with single_threaded():
+            matrix = ScaledMatrix.of(X, self.dissimilarity)
+            Z = gram_factor(matrix.values)
+            penalty, truncation = self._choose(Z, matrix.unit)
+            fusion = fuse(Z, penalty, truncation)
+        labels = fusion.labels
+        if self.n_clusters is not None and self.n_clusters < len(fusion.centroids):
+            labels = cut_tree(linkage(fusion.fitted, method="ward"), self.n_clusters).ravel()
+        labels = number_by_size(labels)
+
+        spreads = np.sqrt(between_squares(matrix.values, labels) / n) * matrix.unit
+        rule = matrix.classifier(labels, cluster_means(matrix.values, labels), np.ones(p))
+        self._store(X, labels, support=np.ones(p, bool), gene_scores=spreads, classifier=rule)
+        self.fusion_penalty_, self.truncation_ = penalty * matrix.unit, truncation * matrix.unit
+        if not fusion.converged:
+            warnings.warn("PRclust did not converge.", ConvergenceWarning, stacklevel=2)
+        if p > n and self.n_clusters is None and (np.bincount(labels) > 1).sum() < 2:
+            warnings.warn(
+                "PRclust found no two clusters of several samples. It often does not when genes "
+                "outnumber samples, so this is no evidence against subtypes: try another method.",
+                stacklevel=2,
+            )
+        return self
+
+    def _choose(self, Z: Floats, unit: float) -> tuple[float, float]:
+        distances = distances_between(Z)
+        if self.truncation is None:
+            # From a neighbour for every other sample to a quarter of the cohort.
+            neighbours = np.geomspace(0.5, len(Z) / 4, _N_TRUNCATIONS)
+            pairs = distances[np.triu_indices(len(Z), 1)]
+            # Just past a distance, so that rounding cannot decide whether its pair attracts.
+            truncations = np.quantile(pairs, neighbours / len(Z)) * (1 + 1e-6)
+        else:
+            truncations = np.array([self.truncation / unit])
+        settings = [
+            (share * tau if self.fusion_penalty is None else self.fusion_penalty / unit, tau)
+            for tau in truncations.tolist()
+            for share in _PENALTIES_PER_TRUNCATION
+        ]
+        settings = list(dict.fromkeys(settings))
+        if len(settings) == 1:
+            return settings[0]
+
+        spacing = max(float(np.median(distances.min(axis=1))), 1e-3)
+        noise = np.random.default_rng(spawn_seeds(self.random_state, 1)).normal(
+            scale=_PERTURBATION * spacing / np.sqrt(2 * Z.shape[1]),
+            size=(self.n_perturbations, *Z.shape),
+        )
+        fewest = self.n_clusters or 1
+        errors = run_tasks(
+            _cross_validate, settings, Z, noise, fewest, n_jobs=self.n_jobs, label="Penalties"
+        )
+        # If every setting fuses too much, none is used, and the samples are joined as they are.
+        return settings[int(np.argmin(errors))] if np.isfinite(errors).any() else (0.0, 0.0)
+
+
+def _cross_validate(setting: tuple[float, float], Z: Floats, noise: Floats, fewest: int) -> float:
+    """RSS / (1 − df / size)², where df measures how far the centroids follow added noise."""
+    fusion = fuse(Z, *setting)
+    if len(fusion.centroids) < fewest:
+        return np.inf
+    responses = np.array([fuse(Z + draw, *setting).fitted - fusion.fitted for draw in noise])
+    followed = (responses * noise).sum() / (noise**2).sum()
+    residual = ((Z - fusion.fitted) ** 2).sum()
+    return float(residual / (1 - followed) ** 2) if followed < 1 else np.inf

@@ -1,0 +1,177 @@
+"""Sparse k-means (Witten and Tibshirani, 2010).
+
+It maximises Σ_j w_j a_j over partitions and gene weights with w ≥ 0, ‖w‖₂ ≤ 1 and ‖w‖₁ ≤ s,
+where a_j is gene j's between-cluster sum of squares.
+"""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+
+from heterogene.clustering.base import Clusterer
+from heterogene.clustering.kmeans import kmeans, refine, sketch
+from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
+from heterogene.clustering.sums_of_squares import between_squares, permuted_genes
+from heterogene.core.arrays import Floats, Ints, Seed
+from heterogene.core.labels import cluster_means, number_by_size
+from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
+
+_N_BOUNDS = 10
+_N_STARTS = 20
+_MAX_ALTERNATIONS = 20
+
+
+@dataclass(frozen=True)
+class _Solution:
+    labels: Ints
+    objective: float
+
+
+def gene_weights(between: Floats, bound: float) -> Floats:
+    """The best w for sums of squares a: a, soft-thresholded until ‖w‖₁ ≤ s, at length 1."""
+    if between.sum() <= bound * np.linalg.norm(between):
+        return between / (np.linalg.norm(between) or 1)
+    # Depths below the largest, so that near ties lose no digits.
+    depths = between.max() - between
+    ranked = np.append(np.sort(depths), between.max())
+    counts = np.arange(1, len(ranked))
+    means = np.cumsum(ranked[:-1]) / counts
+    variances = np.maximum(np.cumsum(ranked[:-1] ** 2) / counts - means**2, 0)
+    # The first m genes, thresholded at the next, have ‖w‖₁² / ‖w‖₂² = m h² / (h² + variance).
+    heights = ranked[1:] - means
+    last = int(np.argmax((counts - bound**2) * heights**2 > bound**2 * variances))
+    if variances[last] == 0:
+        # Too many genes tie for first place for any threshold to meet the bound.
+        tied: Floats = (depths == 0) * bound / (depths == 0).sum()
+        return tied
+    height = bound * np.sqrt(variances[last] / (counts[last] - bound**2))
+    weights: Floats = np.maximum(means[last] + height - depths, 0)
+    return weights / np.linalg.norm(weights)
+
+
+def _reassign(X: Floats, labels: Ints, weights: Floats) -> Ints:
+    genes = np.flatnonzero(weights)
+    return refine(X[:, genes] * np.sqrt(weights[genes]), labels).labels
+
+
+def _smallest_bound(X: Floats, labels: Ints, bounds: Floats) -> float:
+    """The first bound at which the partition is a solution; it is one at the last."""
+    between = between_squares(X, labels)
+    for bound in bounds[:-1]:
+        if (_reassign(X, labels, gene_weights(between, bound)) == labels).all():
+            return float(bound)
+    return float(bounds[-1])
+
+
+def _paths(X: Floats, counts: range, bounds: Floats, seed: int) -> list[list[_Solution]]:
+    """A solution for each count and each bound; a bound starts from the one before it."""
+    narrow = sketch(X, seed)
+    paths = []
+    for count in counts:
+        labels = kmeans(narrow, count, seed, _N_STARTS).labels
+        between = between_squares(X, labels)
+        path = []
+        for bound in bounds:
+            weights = gene_weights(between, bound)
+            for _ in range(_MAX_ALTERNATIONS):
+                moved = _reassign(X, labels, weights)
+                if (moved == labels).all():
+                    break
+                labels, between = moved, between_squares(X, moved)
+                weights = gene_weights(between, bound)
+            path.append(_Solution(labels, float(weights @ between)))
+        paths.append(path)
+    return paths
+
+
+def _log_objectives(paths: list[list[_Solution]]) -> Floats:
+    objectives = [[solution.objective for solution in path] for path in paths]
+    logs: Floats = np.log(np.maximum(objectives, np.finfo(float).tiny))
+    return logs
+
+
+def _reference(seed: int, X: Floats, counts: range, bounds: Floats) -> Floats:
+    return _log_objectives(_paths(permuted_genes(X, seed), counts, bounds, seed))
+
+
+class SparseKMeans(Clusterer):
+    """k-means on weighted genes, most of which get no weight.
+
+    Parameters
+    ----------
+    n_clusters : the number of clusters; None chooses it, from 2 to `max_clusters`, by the gap.
+    l1_bound : s, at least 1; smaller keeps fewer genes. None chooses it by the gap.
+    fewest_genes : keep the gap's clusters, but lower its bound as far as they stay a solution.
+    n_permutations : the permuted matrices of the gap statistic.
+    dissimilarity : "euclidean", or "correlation" between samples.
+
+    Attributes
+    ----------
+    Those of `Clusterer`, where the genes' scores are their weights w, and:
+    l1_bound_ : the bound used.
+    gaps_ : (counts, bounds) the gap statistic, or None if there was nothing to choose.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
+        "l1_bound": [Interval(Real, 1, None, closed="left"), None],
+        "fewest_genes": ["boolean"],
+        "max_clusters": [COUNT],
+        "n_permutations": [COUNT],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        l1_bound: float | None = None,
+        fewest_genes: bool = False,
+        max_clusters: int = 8,
+        n_permutations: int = 25,
+        dissimilarity: str = "euclidean",
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.l1_bound = l1_bound
+        self.fewest_genes = fewest_genes
+        self.max_clusters = max_clusters
+        self.n_permutations = n_permutations
+        self.dissimilarity = dissimilarity
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Cluster the rows of X, samples × genes."""
+        X = self._training_matrix(X)
+        n, p = X.shape
+        most = self.n_clusters or min(self.max_clusters, n // 2)
+        counts = range(self.n_clusters or min(2, most), most + 1)
+        bounds = np.geomspace(1.2, max(0.9 * p**0.5, 1.2), _N_BOUNDS)
+        if self.l1_bound is not None:
+            bounds = np.array([self.l1_bound])
+        seed, *seeds = spawn_seeds(self.random_state, self.n_permutations + 1)
+
+        with single_threaded():
+            matrix = ScaledMatrix.of(X, self.dissimilarity)
+            paths = _paths(matrix.values, counts, bounds, seed)
+        self.gaps_ = None
+        row, column = 0, len(bounds) - 1
+        if most > 1 and len(counts) * len(bounds) > 1:
+            shared = matrix.values, counts, bounds
+            nulls = run_tasks(_reference, seeds, *shared, n_jobs=self.n_jobs, label="Permutations")
+            self.gaps_ = _log_objectives(paths) - np.mean(nulls, axis=0)
+            row, column = divmod(int(self.gaps_.argmax()), len(bounds))
+
+        labels = number_by_size(paths[row][column].labels)
+        bound = float(bounds[column])
+        if self.fewest_genes:
+            bound = _smallest_bound(matrix.values, labels, bounds[: column + 1])
+        # No gene defines a single cluster.
+        weights = gene_weights(between_squares(matrix.values, labels), bound) * labels.any()
+        rule = matrix.classifier(labels, cluster_means(matrix.values, labels), weights)
+        self._store(X, labels, support=weights > 0, gene_scores=weights, classifier=rule)
+        self.l1_bound_ = bound
+        return self
