@@ -64,7 +64,7 @@ class NetworkSettings:
     max_subgroups: int = 8
     """The largest number of subgroups to consider."""
     levels: int | Literal["auto"] = 2
-    """The levels of the hierarchy: 2 (groups and subgroups), more, or auto."""
+    """The most levels that the hierarchy may have, or auto. Two are groups and subgroups."""
     nonparanormal: bool = False
     """Transform skewed genes to normality within the subgroups."""
     groups: str | None = None

@@ -84,18 +84,22 @@ def test_cluster_gives_selection_frequencies(tmp_path):
     assert frequency[True] > 0.5 > frequency[False]
 
 
-@pytest.mark.parametrize(
-    ("options", "labels"),
-    [
-        ("--method published --penalty scad --max-subgroups 3", ["group", "subgroup"]),
-        ("--levels 3", ["level_1", "group", "subgroup"]),
-    ],
-)
-def test_networks_takes_its_options(options, labels, tmp_path):
-    options += " --network-genes in/pathway.txt"
+def test_networks_runs_the_published_method(tmp_path):
+    options = "--method published --penalty scad --max-subgroups 3 --network-genes in/pathway.txt"
     assert heterogene(f"networks in/expression.tsv --out {tmp_path} {options}") == 0
-    assert list(table(tmp_path / "samples.tsv").columns[1 : len(labels) + 1]) == labels
-    assert len(table(tmp_path / "edges.tsv")) > 0
+    samples = table(tmp_path / "samples.tsv")
+    assert list(samples.columns[:3]) == ["sample", "group", "subgroup"]
+    assert set(table(tmp_path / "edges.tsv")["subgroup"]) == set(samples["subgroup"]) <= {1, 2, 3}
+
+
+def test_a_third_level_is_found_and_predicted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert heterogene("simulate three_levels --out in") == 0
+    assert heterogene("networks in/expression.tsv --out result --levels 3") == 0
+    assert heterogene("predict result in/expression.tsv --out again.tsv") == 0
+    levels = ["level_1", "group", "subgroup"]
+    assert table("result/samples.tsv")[levels].max().tolist() == [2, 4, 6]
+    assert table("again.tsv")[levels].equals(table("result/samples.tsv")[levels])
 
 
 def test_inspect_says_how_a_file_is_read(capsys):
@@ -178,4 +182,4 @@ def test_help_imports_no_numerics():
     command = [sys.executable, "-X", "importtime", "-m", "heterogene", "run", "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--network-genes" in done.stdout
-    assert "numpy" not in done.stderr
+    assert " numpy\n" not in done.stderr

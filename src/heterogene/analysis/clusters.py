@@ -1,5 +1,6 @@
 """The clustering stage."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from heterogene import clustering
 from heterogene.analysis.genes import GeneStatistics, gene_table
 from heterogene.clustering.base import Clusterer
+from heterogene.clustering.finder.estimator import SIGNIFICANCE_LEVEL
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 from heterogene.settings import Settings, flag
@@ -22,6 +24,7 @@ _ESTIMATORS = {
 }
 # Options that only some methods have, under the names of the estimators' parameters.
 _METHOD_OPTIONS = ("max_clusters", "dissimilarity", "tuning", "fusion")
+_DOUBTFUL_STABILITY = 0.6
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,27 @@ class Clusters:
     def summary(self) -> dict[str, Any]:
         return {
             "p_value": getattr(self.estimator, "p_value_", None),
+            "search": getattr(self.estimator, "search_", None),
             "stability": getattr(self.estimator, "stability_", None),
             "cluster_sizes": self.statistics.sizes,
             "by_k": [] if self.evidence is None else self.evidence.to_dict("records"),
         }
+
+    def doubts(self) -> Iterator[str]:
+        """Warnings about clusters that the data do not bear out."""
+        estimator = self.estimator
+        if estimator.n_clusters_ == 1 or not isinstance(estimator, clustering.SubtypeFinder):
+            return
+        if estimator.p_value_ >= SIGNIFICANCE_LEVEL:
+            yield (
+                f"The {estimator.n_clusters_} clusters were asked for, but the data show no "
+                f"evidence of subtypes (p = {estimator.p_value_:.2g})."
+            )
+        for cluster in np.flatnonzero(estimator.stability_ < _DOUBTFUL_STABILITY):
+            yield (
+                f"Cluster {cluster + 1} is doubtful: it often dissolves under resampling "
+                f"(stability {estimator.stability_[cluster]:.2f})."
+            )
 
 
 def make_clusterer(settings: Settings) -> Clusterer:
@@ -66,11 +86,10 @@ def find_clusters(estimator: Clusterer, values: pd.DataFrame, settings: Settings
         genes["selection_frequency"] = clustering.selection_frequency(
             estimator, X, settings.selection_runs, random_state=settings.seed, n_jobs=settings.jobs
         )
-    if not hasattr(estimator, "evidence_"):
+    if not isinstance(estimator, clustering.SubtypeFinder):
         confidence = estimator.predict_proba(X)[np.arange(len(X)), labels]
         return Clusters(estimator, statistics, confidence, genes, None, None)
     others = {f"k{k}": labels + 1 for k, labels in sorted(estimator.partitions_.items())}
     partitions = pd.DataFrame({"sample": values.index, **others})
     evidence = estimator.evidence_
-    evidence = evidence.reset_index(drop="k" in evidence)
     return Clusters(estimator, statistics, estimator.confidence_, genes, evidence, partitions)

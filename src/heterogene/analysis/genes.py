@@ -12,7 +12,9 @@ from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means
 
 _BLOCK = 2_000_000
-_VARIANCE_FLOOR = 0.01
+# Weaker genes would drown the signs of a subtype that the cohort lacks.
+_MOST_SIGNAL_GENES = 300
+_FEWEST_SIGNAL_GENES = 10
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,8 @@ class GeneStatistics:
         """The share of each gene's variance that lies between the clusters."""
         return np.asarray(np.average(np.square(self.effects), axis=0, weights=self.sizes))
 
-    @property
-    def pooled_variances(self) -> Floats:
-        """Unbiased, and above a floor: real genes can be constant within every cluster."""
-        n = self.sizes.sum()
-        unbiased = self.within * n / max(n - len(self.sizes), 1)
-        return np.asarray(np.maximum(unbiased, _VARIANCE_FLOOR * self.total))
-
-    def strongest(self, selected: Mask, most: int, least: int) -> Ints:
-        """Up to `most` selected genes, filled up to `least` with others.
+    def strongest(self, selected: Mask, most: int = _MOST_SIGNAL_GENES) -> Ints:
+        """Up to `most` selected genes, filled up with others if there are very few.
 
         The clusters take turns, so that each has its best markers among the first. With one
         cluster, they are the `most` genes that vary most.
@@ -67,7 +62,7 @@ class GeneStatistics:
             return np.argsort(-self.total, kind="stable")[:most]
         turn = rankdata(-np.abs(self.effects) * selected, axis=1).min(axis=0)
         order = np.lexsort((-self.explained, turn, ~selected))
-        return order[: min(most, max(least, int(selected.sum())))]
+        return order[: min(most, max(_FEWEST_SIGNAL_GENES, int(selected.sum())))]
 
 
 def row_batches(X: Floats) -> list[slice]:

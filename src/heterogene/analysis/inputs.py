@@ -89,6 +89,8 @@ def gather_inputs(
     remarks.add(expression)
     prepared = prepare(expression.values, settings.transform)
     remarks.warnings += prepared.warnings
+    if settings.k is not None and settings.k >= len(prepared.values):
+        raise InputError(f"{len(prepared.values)} samples are too few for {settings.k} clusters.")
 
     annotations = None
     if given is not None:

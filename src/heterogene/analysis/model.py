@@ -87,7 +87,8 @@ class Model:
                 f"New samples are prepared as the training cohort was ({kind}): drop --transform."
             )
         expression = chosen_samples(load_matrix(source, settings), settings)
-        needed = [self.preparation.genes[column] for column in self.profiles.genes]
+        columns = [*self.profiles.genes, *getattr(self.classifier, "genes", ())]
+        needed = [self.preparation.genes[column] for column in columns]
         aliases = {**self.aliases, **expression.aliases}
         prepared = self.preparation.apply(expression.values, aliases, needed)
         logger.info("The new samples have %.0f%% of the model's genes.", 100 * prepared.coverage)
@@ -97,22 +98,18 @@ class Model:
         filled, samples = prepared.values.to_numpy(), prepared.values.index
         gaps = filled == self.preparation.means.astype(filled.dtype)
         X = np.where(gaps, np.nan, filled)
-        distances = self.profiles.distances(X)
+        nearest, unlike = self.profiles.nearest(X)
         flags = np.select(
-            [
-                prepared.sample_coverage < MIN_COVERAGE,
-                prepared.off_scale,
-                (distances > self.profiles.limits).all(axis=1),
-            ],
+            [prepared.sample_coverage < MIN_COVERAGE, prepared.off_scale, unlike],
             [TOO_FEW_GENES, OFF_SCALE, UNLIKE],
             OK,
         )
         if (flags == UNLIKE).any():
             logger.warning(unlike_warning(samples[flags == UNLIKE]))
-        assignments = self._clusters(filled, gaps, distances) | self._subgroups(X)
+        assignments = self._clusters(filled, gaps, nearest) | self._subgroups(X)
         return sample_table(samples, assignments, flags)
 
-    def _clusters(self, filled: Floats, gaps: Mask, distances: Floats) -> dict[str, Assignment]:
+    def _clusters(self, filled: Floats, gaps: Mask, nearest: Ints) -> dict[str, Assignment]:
         if self.classifier is None:
             return {}
         cautious = probabilities = self.classifier.predict_proba(filled)
@@ -120,8 +117,8 @@ class Model:
             # Gaps filled with the cohort's means pull a sample towards the central subtypes, and
             # gaps filled from its nearest subtype flatter it: one gives the label, both bound
             # the confidence.
-            nearest = self.profiles.centres[distances.argmin(axis=1)]
-            probabilities = self.classifier.predict_proba(np.where(gaps, nearest, filled))
+            centres = self.profiles.centres[nearest]
+            probabilities = self.classifier.predict_proba(np.where(gaps, centres, filled))
         labels = probabilities.argmax(axis=1)
         confidence = np.minimum(probabilities, cautious)[np.arange(len(labels)), labels]
         return {"cluster": Assignment(labels, confidence)}
@@ -130,7 +127,9 @@ class Model:
         if self.network is None:
             return {}
         panel = X[:, self.network_genes].astype(float)
-        probabilities = self.network.marginal_proba(panel)
+        probabilities = self.network.marginal_proba(
+            pd.DataFrame(panel, columns=self.network.feature_names_in_)
+        )
         covered = np.isnan(panel).mean(axis=1) <= 1 - MIN_COVERAGE
         if not covered.all():
             lacking = counted(int((~covered).sum()), "sample")

@@ -16,7 +16,6 @@ from heterogene.reading.wording import counted, examples
 from heterogene.settings import Settings, flag
 
 MOST_GENES_WITHOUT_A_PANEL = 200
-_SMALLEST_PANEL = 10
 _PUBLISHED_ONLY = ("penalty", "init", "subgroup_fusion", "group_fusion")
 
 
@@ -107,7 +106,7 @@ def _panel(inputs: Inputs, clusters: Clusters) -> tuple[Ints, str]:
     if n_genes <= min(MOST_GENES_WITHOUT_A_PANEL, n_samples):
         return np.arange(n_genes), "every gene"
     size = max(supported_panel_size(n_samples), MIN_NETWORK_GENES)
-    genes = clusters.statistics.strongest(clusters.estimator.support_, size, _SMALLEST_PANEL)
+    genes = clusters.statistics.strongest(clusters.estimator.support_, size)
     has_signal = clusters.estimator.n_clusters_ > 1
     return genes, "the strongest signal genes" if has_signal else "the most variable genes"
 

@@ -41,7 +41,6 @@ from heterogene.settings import Settings
 logger = logging.getLogger(__name__)
 
 _HEAT_MAP_GENES = 100
-_MOST_PROFILE_GENES, _FEWEST_PROFILE_GENES = 2000, 10
 
 
 def analyze(
@@ -71,6 +70,8 @@ def analyze(
         # Also when only networks are wanted: the clusters choose their genes, and are a start.
         with step("Finding clusters"):
             clusters = find_clusters(clusterer, inputs.prepared.values, settings)
+        if settings.method is not None:
+            remarks.warnings += clusters.doubts()
         networks = None
         if network_estimator is not None:
             with step("Finding networks"):
@@ -114,17 +115,14 @@ def _describe(
     in_network = np.isin(np.arange(X.shape[1]), networks.genes if networks else [])
     if clusters:
         statistics, genes = clusters.statistics, clusters.genes
-        signal = statistics.strongest(
-            clusters.estimator.support_, _MOST_PROFILE_GENES, _FEWEST_PROFILE_GENES
-        )
+        signal = statistics.strongest(clusters.estimator.support_)
     else:
         statistics = GeneStatistics.of(X, subtypes)
         genes = gene_table(values.columns, statistics, in_network, statistics.explained)
-        ranked = statistics.strongest(in_network, X.shape[1], 0)
+        ranked = statistics.strongest(in_network, X.shape[1])
         signal = ranked[in_network[ranked]]
 
-    profiles = Profiles.of(X, subtypes, statistics, signal)
-    unlike = (profiles.distances(X) > profiles.limits).all(axis=1)
+    profiles, unlike = Profiles.fit(X, subtypes, statistics, signal)
     if unlike.any():
         remarks.warnings.append(unlike_warning(values.index[unlike]))
     samples = sample_table(values.index, assignments, np.where(unlike, UNLIKE, OK))

@@ -1,16 +1,15 @@
 """The work of `run`, `cluster`, `networks` and `demo`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from heterogene import datasets
-from heterogene.analysis import Result, analyze
+from heterogene.analysis import analyze
 from heterogene.analysis.folder import check_folder
 from heterogene.analysis.result import KIND
 from heterogene.cli.display import say, showing_progress
 from heterogene.core.progress import step
-from heterogene.reading.wording import counted
+from heterogene.report.answer import answer
 from heterogene.simulate.demo import demo_cohort
 
 
@@ -30,7 +29,12 @@ def analyze_into(
         with step("Writing the report"):
             result.save(out, force)
     if not quiet:
-        say(*_answer(result), f"Report: {out / 'report.html'}")
+        found = answer(result)
+        say(
+            f"{found.headline}. {found.certainty}",
+            *(f"{topic}: {text}" for topic, text in found.points.items()),
+            f"Report: {out / 'report.html'}",
+        )
 
 
 def run_demo(name: str, **options: Any) -> None:
@@ -40,20 +44,3 @@ def run_demo(name: str, **options: Any) -> None:
     else:
         dataset = getattr(datasets, name)()
         analyze_into(dataset.expression, dataset.clinical, None, **options)
-
-
-def _answer(result: Result) -> Iterator[str]:
-    summary, evidence = result.summary, result.summary["evidence"]
-    yield f"{counted(summary['n_samples'], 'sample')}, {counted(summary['n_genes'], 'gene')}."
-    if summary["n_clusters"] == 1:
-        yield "One cluster: no subtypes."
-    elif summary["n_clusters"]:
-        sizes = ", ".join(map(str, evidence["cluster_sizes"]))
-        genes = counted(summary["n_selected_genes"], "signal gene")
-        yield f"{summary['n_clusters']} clusters of {sizes} samples, with {genes}."
-    if evidence["p_value"] is not None:
-        yield f"Test for any subtypes: p = {evidence['p_value']:.2g}."
-    if summary["n_subgroups"]:
-        subgroups = counted(summary["n_subgroups"], "subgroup")
-        groups, genes = counted(summary["n_groups"], "group"), summary["n_network_genes"]
-        yield f"Networks of {counted(genes, 'gene')}: {subgroups} in {groups}."
