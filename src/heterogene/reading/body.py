@@ -1,66 +1,37 @@
-"""Reads the rows below a header into columns: quickly if they are tidy, else cell by cell."""
+"""Reads the rows below a header: quickly if the numbers are plain, else cell by cell."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
+from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
-from heterogene.reading.grid import SEPARATORS, Grid, Row
+from heterogene.reading.grid import SEPARATORS, Grid, Row, count_lines
 from heterogene.reading.limits import check_shape
-from heterogene.reading.numbers import MISSING_NUMBER, as_strings
+from heterogene.reading.numbers import as_strings, parse_plain_numbers
 from heterogene.reading.options import Decimal
 from heterogene.reading.wording import quoted
 
 _BATCH_CELLS = 1 << 18
-_NULLS = sorted(
-    {case(word) for word in MISSING_NUMBER for case in (str.lower, str.upper, str.title)} | {"NaN"}
-)
+# A chunk's cells stay in the processor's cache, and no second copy of the table is ever held.
+_CHUNK_BYTES = 1 << 19
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
 class Body:
-    """`columns` of numbers or of stripped text, and the `lines` of their rows where known."""
+    """`values` has every column, but those in `text` are only there, as stripped cells.
 
-    columns: list[pa.Array | pa.ChunkedArray]
+    `lines` are the line numbers of the rows, where they are known.
+    """
+
+    values: Floats
+    text: dict[int, pa.Array]
     lines: Sequence[int] | None = None
-
-
-def read_tidy(
-    grid: Grid, first: Row, width: int, text: Collection[int], decimal: Decimal
-) -> Body | None:
-    """The body from row `first` on, or None unless all but the `text` columns are plain numbers."""
-    if len(first.cells) < width:
-        return None
-    types = {
-        str(at): pa.large_string() if at in text else pa.float64() for at in range(len(first.cells))
-    }
-    # Each block costs time for every column, so wide tables need large blocks.
-    block_size = min(max(1 << 22, 500 * (first.end - first.start)), 1 << 26)
-    try:
-        table = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(grid.text)[first.start :]),
-            csv.ReadOptions(column_names=list(types), block_size=block_size),
-            csv.ParseOptions(delimiter=grid.separator),
-            csv.ConvertOptions(
-                column_types=types,
-                null_values=_NULLS,
-                decimal_point="," if decimal == "comma" else ".",
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    columns = table.columns[:width]
-    if any(extra.null_count < len(extra) for extra in table.columns[width:]):
-        return None
-    for at in text:
-        columns[at] = pc.utf8_trim_whitespace(columns[at]).combine_chunks()
-        if pc.any(pc.starts_with(columns[at], '"')).as_py():
-            return None  # Quotes after a space, which only the slower reader understands.
-    return Body(columns)
 
 
 def whole_rows(grid: Grid, start: int, width: int, *, pad: bool = False) -> Iterator[Row]:
@@ -86,8 +57,71 @@ def whole_rows(grid: Grid, start: int, width: int, *, pad: bool = False) -> Iter
         yield row
 
 
+def _chunks(text: bytes, start: int) -> Iterator[slice]:
+    while start < len(text):
+        end = text.find(b"\n", start + _CHUNK_BYTES) + 1 or len(text)
+        yield slice(start, end)
+        start = end
+
+
+def _split_plainly(chunk: Grid, width: int, text: Collection[int]) -> pa.Array | None:
+    """The cells, row by row, if each line has `width` of them and no quote hides a separator."""
+    lines = pa.array(chunk.text.rstrip(b"\n").split(b"\n"), pa.large_binary())
+    rows = pc.split_pattern(lines, chunk.separator)
+    if (np.diff(rows.offsets) != width).any():
+        return None
+    cells = rows.flatten().view(pa.large_string())
+    words = cells.take(np.add.outer(np.arange(0, len(cells), width), list(text)).ravel())
+    if b'"' not in chunk.text:
+        return cells
+    return cells if pc.all(pc.match_substring_regex(words, '^([^"]*|"[^"]*")$')).as_py() else None
+
+
+def _read_chunk(chunk: Grid, width: int, text: Collection[int], decimal: Decimal) -> Body:
+    cells = _split_plainly(chunk, width, text)
+    is_plain = cells is not None
+    if cells is None:
+        cells = as_strings(
+            cell for row in whole_rows(chunk, 0, width) for cell in row.cells[:width]
+        )
+    is_number = np.ones((len(cells) // width, width), dtype=bool)
+    is_number[:, list(text)] = False
+    validity = pa.py_buffer(np.packbits(is_number, axis=None, bitorder="little"))
+    numbers = pa.Array.from_buffers(cells.type, len(cells), [validity, *cells.buffers()[1:]])
+    columns = {at: cells.take(np.arange(at, len(cells), width)) for at in text}
+    if is_plain:
+        columns = {at: pc.utf8_trim_whitespace(pc.utf8_trim(columns[at], '"')) for at in text}
+    return Body(parse_plain_numbers(numbers, decimal).reshape(-1, width), columns)
+
+
+def read_tidy(
+    grid: Grid, first: Row, width: int, text: Collection[int], decimal: Decimal
+) -> Body | None:
+    """The body from row `first` on, or None unless all but the `text` columns are plain numbers."""
+    most_rows = count_lines(grid.text) + 1
+    check_shape(most_rows, width)
+    values, height = np.empty((most_rows, width)), 0
+    pieces: dict[int, list[pa.Array]] = {at: [] for at in text}
+
+    def read(span: slice) -> Body:
+        return _read_chunk(replace(grid, text=grid.text[span]), width, text, decimal)
+
+    pool = ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS))
+    try:
+        for chunk in pool.map(read, _chunks(grid.text, first.start)):
+            values[height : height + len(chunk.values)] = chunk.values
+            height += len(chunk.values)
+            for at in text:
+                pieces[at].append(chunk.text[at])
+    except (pa.ArrowInvalid, InputError):
+        return None
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Body(values[:height], {at: pa.concat_arrays(pieces[at]) for at in text})
+
+
 def read_untidy(grid: Grid, first: Row, width: int) -> Body:
-    """The body from row `first` on, as text."""
+    """The body from row `first` on, all as text."""
     batches, cells, lines = [], [], []
     for row in whole_rows(grid, first.start, width):
         cells += row.cells[:width]
@@ -98,4 +132,5 @@ def read_untidy(grid: Grid, first: Row, width: int) -> Body:
             cells = []
     flat = pa.concat_arrays([*batches, as_strings(cells)])
     del batches
-    return Body([flat.take(np.arange(at, len(flat), width)) for at in range(width)], lines)
+    text = {at: flat.take(np.arange(at, len(flat), width)) for at in range(width)}
+    return Body(np.empty((len(lines), width), order="F"), text, lines)

@@ -3,13 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-import numpy as np
-import pyarrow as pa
-
 from heterogene.errors import InputError
 from heterogene.reading import vocabulary
 from heterogene.reading.body import Body
-from heterogene.reading.limits import check_shape
 from heterogene.reading.matrix import Matrix, as_text
 from heterogene.reading.numbers import looks_numeric, parse_numbers
 from heterogene.reading.options import Decimal
@@ -19,7 +15,7 @@ from heterogene.reading.wording import examples, quoted
 def is_row_numbers(cells: Sequence[str]) -> bool:
     """Whether `cells` count the rows, as R and pandas do when they save a table."""
     start = 0 if cells and cells[0] == "0" else 1
-    return all(cell == str(number) for number, cell in enumerate(cells, start))
+    return all(cell == str(number) for number, cell in enumerate(filter(None, cells), start))
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -68,10 +64,26 @@ def _id_column(names: Sequence[str], texts: dict[int, list[str]]) -> int:
     return min(candidates, key=rank)
 
 
-def _cells(column: pa.Array | pa.ChunkedArray) -> list[str]:
-    if pa.types.is_large_string(column.type):
-        return list(column.to_pylist())
-    return as_text(np.asarray(column))
+def _cells(body: Body, at: int) -> list[str]:
+    return list(body.text[at].to_pylist()) if at in body.text else as_text(body.values[:, at])
+
+
+def _parse_text(
+    body: Body, decimal: Decimal, details: Collection[int]
+) -> tuple[set[int], dict[int, int]]:
+    """Fill in the text columns that hold numbers.
+
+    Returns the columns of words, and the first row with text in each column of numbers.
+    """
+    words, stray_text = set(), {}
+    for at in sorted(body.text.keys() - set(details)):
+        numbers = parse_numbers(body.text[at], decimal)
+        body.values[:, at] = numbers.values
+        if numbers.mostly_text:
+            words.add(at)
+        elif numbers.is_text.any():
+            stray_text[at] = int(numbers.is_text.argmax())
+    return words, stray_text
 
 
 def matrix_of_columns(
@@ -81,56 +93,38 @@ def matrix_of_columns(
 
     The first column holds the ids, unless it is a measurement and another column names the rows.
     """
-    height = len(body.columns[0])
-    if not height:
+    if not len(body.values):
         raise InputError("The table has a header and no rows.")
-    check_shape(height, len(names))
-    texts: dict[int, list[str]] = {}
-    stray_text: dict[int, int] = {}
-    measured: list[int] = []
-    values = np.empty((len(names), height))
-    for at, column in enumerate(body.columns):
-        if at not in details and pa.types.is_large_string(column.type):
-            numbers = parse_numbers(column, decimal)
-            if numbers.mostly_text:
-                texts[at] = _cells(column)
-                continue
-            if numbers.is_text.any():
-                stray_text[at] = int(numbers.is_text.argmax())
-            column = numbers.values
-        if at in details:
-            texts[at] = _cells(column)
-        else:
-            values[len(measured)] = np.asarray(column)
-            measured.append(at)
-    leading = next((at for at in sorted([*texts, *measured]) if _is_used(names, body, at)), 0)
-    id_at = _id_column(
-        names, texts | {leading: texts.get(leading) or _cells(body.columns[leading])}
-    )
-    ids = texts.pop(id_at, None) or _cells(body.columns[id_at])
+    words, stray_text = _parse_text(body, decimal, details)
+    texts = {at: _cells(body, at) for at in sorted({*words, *details})}
+    leading = next((at for at, name in enumerate(names) if name or any(_cells(body, at))), 0)
+    candidates = {leading: _cells(body, leading)} | texts
+    id_at = _id_column(names, candidates)
+    ids = candidates[id_at]
     stray_text.pop(id_at, None)
     if stray_text:
         at, row = min(stray_text.items(), key=lambda item: item[1])
         line = f"line {body.lines[row]:,}, " if body.lines else ""
         raise InputError(
-            f"Text among the numbers: {quoted(body.columns[at][row].as_py())} at {line}row "
+            f"Text among the numbers: {quoted(body.text[at][row].as_py())} at {line}row "
             f"{quoted(ids[row])}, column {quoted(names[at])}. Correct it, or leave the cell empty."
         )
-    skipped = measured.index(id_at) + 1 if id_at in measured else 0
+    measured = [at for at in range(leading, len(names)) if at not in texts and at != id_at]
+    if not measured:
+        raise InputError("There is no column of measurements.")
+    span = slice(measured[0], measured[-1] + 1)
+    inside = [at for at in texts if span.start < at < span.stop]
     labels = unique_names(names)
-    texts = {at: cells for at, cells in texts.items() if any(cells) and cells != ids}
     matrix = Matrix(
-        values[skipped : len(measured)].T,
+        body.values[:, measured] if inside else body.values[:, span],
         ids,
-        [names[at] for at in measured[skipped:]],
+        [names[at] for at in measured],
         format,
         corner=names[id_at],
-        row_details={labels[at]: cells for at, cells in texts.items()},
+        row_details={
+            labels[at]: cells for at, cells in texts.items() if any(cells) and cells != ids
+        },
     )
-    if inside := [names[at] for at in texts if measured and measured[0] < at < measured[-1]]:
-        return matrix.warning(f"Left out columns that stand among the numbers: {examples(inside)}.")
+    if failed := [names[at] for at in inside if at in words]:
+        return matrix.warning(f"Left out columns of text among the numbers: {examples(failed)}.")
     return matrix
-
-
-def _is_used(names: Sequence[str], body: Body, at: int) -> bool:
-    return bool(names[at]) or any(_cells(body.columns[at]))

@@ -54,7 +54,7 @@ def read_table(
     width = max(usual_extent(head), len(names))
     names = [*names, *[""] * (width - len(names))]
     leading = min(min(row.first_filled for row in head), width - 1)
-    details = {*details, *(at for at in range(width) if names[at] in vocabulary.NOT_MEASURED)}
+    details = {*details, *vocabulary.NOT_MEASURED.among(names)}
     wordy = text_columns(head, width)
     if names[leading] in vocabulary.ANY_ID or not (names[leading] or wordy):
         details.add(leading)
@@ -69,7 +69,7 @@ def read_table(
     body = read_tidy(grid, head[0], width, text, mark) if mark else None
     if body is None or mark is None:
         body = read_untidy(grid, head[0], width)
-        mark = decimal or choose_decimal([body.columns[at] for at in measured], grid.separator)
+        mark = decimal or choose_decimal([body.text[at] for at in measured], grid.separator)
     matrix = matrix_of_columns(names, body, mark, grid.description, details)
     return matrix.noting("Read commas as decimal marks.") if mark == "comma" else matrix
 

@@ -94,8 +94,8 @@ def _name_genes(matrix: Matrix) -> Matrix:
 def _measured_rows(matrix: Matrix, noun: str) -> Matrix:
     """Without the rows that are blank, unnamed, summaries or annotations."""
     ids = matrix.row_ids
-    aside = {at for at, name in enumerate(ids) if not name or name in vocabulary.NOT_MEASURED}
-    aside |= {at for at, name in enumerate(ids) if name.startswith("__")}
+    aside = {at for at, name in enumerate(ids) if not name or name.startswith("__")}
+    aside.update(vocabulary.NOT_MEASURED.among(ids))
     filled = [at for at in sorted(aside) if not np.isnan(matrix.values[at]).all()]
     named = [at for at in filled if ids[at]]
     details = {

@@ -70,18 +70,21 @@ def from_frame(frame: pd.DataFrame, decimal: Decimal | None, format: str = "Data
         is_plain = all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in frame.dtypes)
         values = frame.to_numpy() if is_plain else frame.to_numpy(float, na_value=np.nan)
         return Matrix(dense_floats(values), _labels(frame.index), names, format, corner=corner)
-    columns = [
-        pa.array(column.to_numpy(float, na_value=np.nan))
-        if numeric
-        else as_strings(as_text(column))
-        for (_, column), numeric in zip(frame.items(), is_numeric, strict=True)
-    ]
-    mark = decimal or choose_decimal(
-        [column for column in columns[not indexed :] if column.type != pa.float64()], "\t"
+    check_shape(*frame.shape)
+    names = [corner, *names]
+    body = Body(np.empty((len(frame), len(names)), order="F"), {})
+    for at, ((_, column), numeric) in enumerate(zip(frame.items(), is_numeric, strict=True), 1):
+        if numeric:
+            body.values[:, at] = column.to_numpy(float, na_value=np.nan)
+        else:
+            body.text[at] = as_strings(as_text(column))
+    details = {0, *vocabulary.NOT_MEASURED.among(names)}
+    # Without an index, the first column may be ids that look like numbers.
+    numbers = [body.text[at] for at in body.text if at not in details and (indexed or at > 1)]
+    body.text[0] = as_strings(_labels(frame.index))
+    matrix = matrix_of_columns(
+        names, body, decimal or choose_decimal(numbers, "\t"), format, details
     )
-    names, columns = [corner, *names], [as_strings(_labels(frame.index)), *columns]
-    details = {0, *(at for at, name in enumerate(names) if name in vocabulary.NOT_MEASURED)}
-    matrix = matrix_of_columns(names, Body(columns), mark, format, details)
     own_details = {name: cells for name, cells in matrix.row_details.items() if name != "column 1"}
     return replace(matrix, row_details=own_details)
 

@@ -93,7 +93,11 @@ def _is_text(cells: Sequence[str]) -> bool:
 def text_columns(body: Sequence[Row], width: int) -> list[int]:
     """The columns that hold words in the first rows."""
     rows = [row.padded(width) for row in body[:: max(len(body) * width // 4000, 1)]]
-    return [at for at, cells in enumerate(zip(*rows, strict=True)) if _is_text(cells)]
+    return [
+        at
+        for at, cells in enumerate(zip(*rows, strict=True))
+        if not (looks_numeric(cells[0]) and looks_numeric(cells[-1])) and _is_text(cells)
+    ]
 
 
 def _is_numeric_header(row: Row, body: Sequence[Row], probed: Sequence[int]) -> bool:

@@ -103,6 +103,20 @@ def as_strings(cells: Iterable[str]) -> pa.Array:
 _MISSING_NUMBERS = as_strings(MISSING_NUMBER)
 
 
+def parse_plain_numbers(cells: pa.Array, decimal: Decimal) -> Floats:
+    """The quick way, for ungrouped numbers and missing cells. Else raises ArrowInvalid."""
+    if decimal == "comma":
+        # A point, which would group thousands, must not pass for a decimal mark.
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", ";"), ",", ".")
+    try:
+        numbers = cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        cells = pc.ascii_trim(cells, ' "')
+        is_missing = pc.is_in(pc.ascii_lower(cells), _MISSING_NUMBERS)
+        numbers = pc.if_else(is_missing, None, cells).cast(pa.float64())
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
+
+
 def parse_numbers(cells: pa.Array, decimal: Decimal) -> Numbers:
     """The numbers in stripped `cells`."""
     mark, group = _MARKS[decimal]

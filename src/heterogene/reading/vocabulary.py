@@ -1,6 +1,10 @@
 """What the usual names of rows and columns mean, in any letter case and punctuation."""
 
 import re
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _SYMBOL = r"(hugo|hgnc|mgi|official|approved)?(gene)?symbols?|(external|associated)?genenames?"
 _GENE = (
@@ -44,6 +48,13 @@ class Names:
 
     def __contains__(self, name: str) -> bool:
         return bool(self._pattern.fullmatch(plain(name)))
+
+    def among(self, names: Sequence[str]) -> list[int]:
+        """The positions of such names in a long list."""
+        lower = pc.utf8_lower(pa.array(names, pa.large_string()))
+        letters = pc.replace_substring_regex(lower, r"[^\pL\pN]+", "")
+        matching = pc.match_substring_regex(letters, f"^({self._pattern.pattern})$")
+        return list(pc.indices_nonzero(matching).to_pylist())
 
 
 SYMBOL = Names(_SYMBOL)
