@@ -87,7 +87,7 @@ def _equal_means(n_subgroups: int, n_genes: int) -> Floats:
 def _equidistant_means(n_subgroups: int, n_genes: int) -> Floats:
     """Each subgroup is raised in genes of its own, so that no pair is closer than another."""
     width = min(2 * _M, n_genes // n_subgroups)
-    return 2.0 * (np.arange(n_genes) // width == np.arange(n_subgroups)[:, None])
+    return np.where(np.arange(n_genes) // width == np.arange(n_subgroups)[:, None], 2.0, 0.0)
 
 
 def _three_level_means(n_subgroups: int, n_genes: int) -> Floats:

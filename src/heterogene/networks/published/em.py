@@ -1,0 +1,117 @@
+"""The outer EM, which merges what has fused as it goes."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from heterogene.core.arrays import Floats
+from heterogene.networks.criterion import count_edges, information_criterion
+from heterogene.networks.linalg import diagonals, outer
+from heterogene.networks.mixture import Posterior, Statistics, e_step, sufficient_statistics
+from heterogene.networks.model import NestedModel
+from heterogene.networks.published.m_step import MStep
+from heterogene.networks.published.objective import Objective
+from heterogene.networks.published.start import Partition
+
+# The EM stops when an iteration moves no more than this share of the samples' membership.
+TOLERANCE = 1e-3
+_MAX_ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The standardised genes Z, and the working `units` in which the penalties act.
+
+    Fusion adds distances between means to distances between precisions, so it depends on the
+    unit. In these units each of the two levels has a variance of about 1 in every gene.
+    """
+
+    Z: Floats
+    units: Floats
+
+    @classmethod
+    def of(cls, Z: Floats, memberships: Floats) -> Self:
+        statistics = sufficient_statistics(Z, memberships)
+        return cls(Z, np.sqrt(statistics.weights @ diagonals(statistics.covariances) / 2))
+
+    def statistics(self, memberships: Floats) -> Statistics:
+        of_z = sufficient_statistics(self.Z, memberships)
+        return Statistics(
+            of_z.counts, of_z.means / self.units, of_z.covariances / outer(self.units)
+        )
+
+    def model_of_z(self, model: NestedModel) -> NestedModel:
+        return model.rescaled(np.zeros_like(self.units), self.units)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An M-step and the E-step after it. `residual` is the share of membership that this moved."""
+
+    objective: Objective
+    step: MStep
+    posterior: Posterior
+    residual: float
+    n_iter: int
+
+    @property
+    def model(self) -> NestedModel:
+        return self.step.model
+
+    @property
+    def partition(self) -> Partition:
+        return _without_tiny_subgroups(Partition(self.posterior.memberships, self.model.group_of))
+
+    def criterion(self, charge: float = 2.0) -> float:
+        """The AIC-type criterion, over the edges, each subgroup's variances and the means."""
+        model = self.model
+        means = np.minimum(_mean_departures(model, self.step.statistics.counts) / charge, 1).sum()
+        n_parameters = count_edges(model.networks) + model.means.size + means
+        return information_criterion(self.posterior.log_likelihood, n_parameters, charge)
+
+
+def _mean_departures(model: NestedModel, counts: Floats) -> Floats:
+    """Squared z-scores of the groups' and subgroups' means, each from its parent's.
+
+    A mean that stays at its parent's costs z² in likelihood and is no parameter.
+    """
+    within = Statistics(counts, model.means, model.covariances)
+    groups = within.merged(model.group_of)
+    variances = within.weights @ diagonals(model.covariances)
+    departures = np.vstack([groups.means, model.means - groups.means[model.group_of]])
+    return np.asarray(np.append(groups.counts, counts)[:, None] * departures**2 / variances)
+
+
+def _without_tiny_subgroups(partition: Partition) -> Partition:
+    """A subgroup needs a fiftieth of the cohort, though never more than 20 samples or under 3."""
+    counts = partition.counts
+    return partition.keeping(counts >= min(np.clip(counts.sum() / 50, 3, 20), counts.max()))
+
+
+def iterate(cohort: Cohort, partition: Partition, objective: Objective) -> Fit:
+    """One M-step and one E-step. Whatever fuses in the M-step is merged and fitted again."""
+    while True:
+        statistics = cohort.statistics(partition.memberships)
+        step = MStep.without_fusion(statistics, partition.group_of, objective)
+        if not (objective.subgroup_fusion or objective.group_fusion):
+            break
+        step = step.pulled(objective)
+        if (merger := step.merger()) is None:
+            break
+        partition = merger.applied_to(partition.memberships)
+    posterior = e_step(cohort.Z, cohort.model_of_z(step.model))
+    moved = np.abs(posterior.memberships - partition.memberships).sum() / (2 * len(cohort.Z))
+    return Fit(objective, step, posterior, float(moved), 1)
+
+
+def run_em(
+    cohort: Cohort, partition: Partition, objective: Objective, max_iter: int = _MAX_ITERATIONS
+) -> Fit:
+    """Iterate until the memberships stand still."""
+    fit = iterate(cohort, _without_tiny_subgroups(partition), objective)
+    n_iter = 1
+    while fit.residual > TOLERANCE and n_iter < max_iter:
+        fit = iterate(cohort, fit.partition, objective)
+        n_iter += 1
+    return replace(fit, n_iter=n_iter)

@@ -1,0 +1,124 @@
+"""The M-step: the inner EM and the sparse networks, and then the pull of the fusion terms."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from heterogene.core.arrays import Floats, Ints
+from heterogene.core.labels import one_hot
+from heterogene.networks.likelihood import NetworkLikelihood
+from heterogene.networks.linalg import diagonals
+from heterogene.networks.merging import fused_sets, merge_memberships
+from heterogene.networks.mixture import Statistics
+from heterogene.networks.model import NestedModel, membership
+from heterogene.networks.published.admm import NetworkProblem
+from heterogene.networks.published.means import solve_means
+from heterogene.networks.published.objective import Objective, group_distances, subgroup_distances
+from heterogene.networks.published.start import Partition
+
+# The stopping rule. The likelihood hardly says which level an edge belongs to, and further
+# alternations drain one level into the other.
+_ALTERNATIONS = 3
+_INNER_EM_STEPS = 2
+_FUSED_DISTANCE = 0.01
+_MAX_FUSION_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Merger:
+    """Where each subgroup goes, and the group of each subgroup that is left."""
+
+    merged_into: Ints
+    group_of: Ints
+
+    def applied_to(self, memberships: Floats) -> Partition:
+        return Partition(merge_memberships(memberships, self.merged_into), self.group_of)
+
+
+@dataclass(frozen=True)
+class MStep:
+    """A model, with the statistics and the problem (4.6) that it came from."""
+
+    model: NestedModel
+    statistics: Statistics
+    problem: NetworkProblem
+
+    @classmethod
+    def without_fusion(cls, statistics: Statistics, group_of: Ints, objective: Objective) -> Self:
+        """Alternate (4.4), the inner EM and (4.6), from an even split of each gene's variance."""
+        step = cls._alternate(_even_split(statistics, group_of), statistics, objective)
+        for _ in range(_ALTERNATIONS - 1):
+            step = cls._alternate(step.model, statistics, objective)
+        return step
+
+    @classmethod
+    def _alternate(cls, model: NestedModel, statistics: Statistics, objective: Objective) -> Self:
+        means = solve_means(model, statistics.means, replace(objective, subgroup_fusion=0.0))
+        problem = _complete(model, statistics.covariances_about(means), objective)
+        return cls(replace(model, means=means, networks=problem.solve_apart()), statistics, problem)
+
+    def groups_held_by(self, objective: Objective) -> Ints:
+        """Give each subgroup its own copy of its group's network: which copies stay together?"""
+        tied = self.model
+        model = NestedModel.of_two_levels(
+            tied.weights,
+            tied.means,
+            np.arange(tied.n_subgroups),
+            tied.group_precisions[tied.group_of],
+            tied.subgroup_precisions,
+        )
+        problem = _complete(model, self.statistics.covariances_about(model.means), objective)
+        terms = replace(objective, subgroup_fusion=0.0).fusion_terms(model)
+        model = replace(model, networks=problem.solve_fused(terms, problem.solve_apart()))
+        return fused_sets(group_distances(model) < _FUSED_DISTANCE)
+
+    def pulled(self, objective: Objective) -> Self:
+        """Alternate (4.4) and (4.6) with the fusion terms, until they settle or a pair fuses."""
+        step = self
+        for _ in range(_MAX_FUSION_STEPS):
+            before = step.model
+            model = replace(before, means=solve_means(before, self.statistics.means, objective))
+            terms = objective.fusion_terms(model)
+            model = replace(model, networks=self.problem.solve_fused(terms, model.networks))
+            step = replace(self, model=model)
+            moved = np.abs(subgroup_distances(model) - subgroup_distances(before)).max()
+            if step.merger() or moved < _FUSED_DISTANCE / 10:
+                break
+        return step
+
+    def merger(self) -> Merger | None:
+        """What has fused, if anything. Subgroups that fuse take their groups with them."""
+        model = self.model
+        subgroups = subgroup_distances(model) < _FUSED_DISTANCE
+        members = one_hot(model.group_of)
+        groups = (group_distances(model) < _FUSED_DISTANCE) | (members.T @ subgroups @ members > 0)
+        if subgroups.sum() == model.n_subgroups and groups.sum() == model.n_groups:
+            return None
+        merged_into = fused_sets(subgroups)
+        _, first = np.unique(merged_into, return_index=True)
+        return Merger(merged_into, fused_sets(groups)[model.group_of[first]])
+
+
+def _even_split(statistics: Statistics, group_of: Ints) -> NestedModel:
+    """Empty networks, with half of each gene's variance at each level."""
+    variances = diagonals(statistics.covariances)
+    shares = one_hot(group_of).T * statistics.counts
+    pooled = shares @ variances / shares.sum(axis=1, keepdims=True)
+    identity = np.eye(variances.shape[1])
+    return NestedModel.of_two_levels(
+        statistics.weights,
+        statistics.means,
+        group_of,
+        2 * identity / pooled[:, None],
+        2 * identity / variances[:, None],
+    )
+
+
+def _complete(model: NestedModel, scatters: Floats, objective: Objective) -> NetworkProblem:
+    """Problem (4.6) at the `model`, with the latent covariances S̃ from the inner EM."""
+    members, covariances = membership(model.tree), model.components
+    for _ in range(_INNER_EM_STEPS):
+        likelihood = NetworkLikelihood.at(covariances, members, model.weights, scatters)
+        covariances = likelihood.inner_em_step()
+    return NetworkProblem(covariances, model.weights @ members, objective.edge_weights(model))

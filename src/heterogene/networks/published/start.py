@@ -1,0 +1,69 @@
+"""The initial subgroups and groups, from the means alone."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_argmin
+
+from heterogene.core.arrays import Floats, Ints, Mask, Seed
+from heterogene.core.labels import cluster_means, number_by_size, one_hot
+from heterogene.core.parallel import spawn_seeds
+from heterogene.networks.merging import closest_pair_merged, merge_memberships
+
+# Ward's method holds every pairwise distance, so a larger cohort is clustered on a sample.
+_WARD_SAMPLES = 4000
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The (n, K) memberships of the subgroups, and the (K,) group of each."""
+
+    memberships: Floats
+    group_of: Ints
+
+    @property
+    def counts(self) -> Floats:
+        return np.asarray(self.memberships.sum(axis=0))
+
+    def keeping(self, subgroups: Mask) -> Self:
+        """Without the other subgroups, whose samples the next E-step places anew."""
+        _, group_of = np.unique(self.group_of[subgroups], return_inverse=True)
+        return type(self)(self.memberships[:, subgroups], group_of)
+
+
+def initial_partition(Z: Floats, count: int, init: str, random_state: Seed) -> Partition:
+    """At most `count` subgroups by Ward's method or k-means, gathered into groups."""
+    (seed,) = spawn_seeds(random_state, 1)
+    count = min(count, len(np.unique(Z, axis=0)))
+    if init == "kmeans":
+        labels = KMeans(count, n_init=10, random_state=seed).fit_predict(Z)
+    else:
+        labels = _ward(Z, count, seed)
+    memberships = one_hot(number_by_size(labels))
+    return Partition(memberships, _groups_at_widest_gap(Z, memberships))
+
+
+def _ward(Z: Floats, count: int, seed: int) -> Ints:
+    if len(Z) <= _WARD_SAMPLES:
+        return np.asarray(fcluster(linkage(Z, "ward"), count, "maxclust") - 1)
+    sample = np.random.default_rng(seed).choice(Z, _WARD_SAMPLES, replace=False)
+    centres = cluster_means(sample, _ward(sample, count, seed))
+    return np.asarray(pairwise_distances_argmin(Z, centres))
+
+
+def _groups_at_widest_gap(Z: Floats, memberships: Floats) -> Ints:
+    """Carry Ward's merging on above the subgroups, and cut where its height jumps the most."""
+    cuts: list[Ints] = [np.arange(memberships.shape[1])]
+    heights = []
+    while cuts[-1].any():
+        members = merge_memberships(memberships, cuts[-1])
+        sizes = members.sum(axis=0)
+        apart = squareform(pdist(members.T @ Z / sizes[:, None]))
+        costs = apart / np.sqrt(np.add.outer(1 / sizes, 1 / sizes))
+        heights.append(squareform(costs, checks=False).min())
+        cuts.append(closest_pair_merged(costs)[cuts[-1]])
+    return cuts[1 + int(np.diff(heights).argmax())] if len(heights) > 1 else cuts[0]
