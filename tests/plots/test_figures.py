@@ -1,13 +1,18 @@
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist
 
 from heterogene import plots
+from heterogene.clustering import BiRClust
 from heterogene.errors import InputError
 from heterogene.plots import style
+from heterogene.simulate import cluster_cohort
 from tests.report.made_up import MARKUP, made_up
 
 
@@ -30,6 +35,23 @@ def test_the_heat_map_keeps_names_with_their_rows():
     gene = findings.expression[figure.layout.yaxis.ticktext[5]]
     order = np.argsort(findings.samples["cluster"], kind="stable")
     assert_allclose(figure.data[0].z[5], ((gene - gene.mean()) / gene.std()).iloc[order], atol=1e-6)
+
+
+def test_the_parted_map_finds_subtypes_behind_larger_components():
+    findings = made_up()
+    noise = np.random.default_rng(0).normal(scale=8, size=(90, 2))
+    embedding = pd.DataFrame(np.c_[noise, findings.embedding]).add_prefix("component_")
+    figure = plots.sample_map(replace(findings, embedding=embedding), parted=True)
+    assert pdist([(badge.x, badge.y) for badge in figure.layout.annotations]).min() > 8
+
+
+def test_the_solution_path_draws_each_centroid():
+    cohort = cluster_cohort("Ia")
+    path = BiRClust().fit(cohort.X).solution_path(cohort.X)
+    figure = plots.solution_path(path, n_genes=2)
+    assert len(figure.data) == 2 * path.centres.shape[1] + 2
+    assert_allclose(figure.data[1].y, path.centres[:, 1, 0])
+    assert_allclose(figure.data[-2].y, path.n_clusters)
 
 
 def test_networks_share_a_layout_in_which_no_gene_hides_another():

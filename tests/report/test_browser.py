@@ -57,7 +57,7 @@ def test_every_figure_is_drawn_and_users_text_stays_text(opened):
     drawn = drawn_figures(page)
     assert all(drawn.values())
     assert set(drawn) >= {
-        *("evidence", "sample-map", "heat-map", "tree", "network-subgroup-3", "network-group-2"),
+        *("evidence", "sample-map", "heat-map", "tree", "network-subgroup-3", "network-group-1"),
         *("differing-edges", "survival", "hazard-ratios", "hazard-ratios-adjusted", "clinical-2"),
     }
     assert page.locator("b").count() == 0
@@ -71,6 +71,7 @@ def test_a_cohort_without_subtypes_and_its_svg_button(opened):
     assert drawn_figures(page) == dict.fromkeys(
         ["evidence", "sample-map", "heat-map", "network-subgroup-1"], True
     )
+    assert page.locator("#sample-map .scatterlayer .point").count() == 90
     with page.expect_download() as saving:
         page.click("#heat-map button")
     assert saving.value.suggested_filename == "heat-map.svg"

@@ -66,4 +66,4 @@ def test_the_answer_without_subtypes():
 
 def test_the_answer_gives_the_survival_difference():
     survival = answer(made_up(n=600)).points["Survival"]
-    assert "highest in cluster 3 and lowest in cluster 1" in survival
+    assert "Against cluster 1, the risk is higher in clusters 2 and 3" in survival

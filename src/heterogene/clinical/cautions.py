@@ -32,7 +32,7 @@ def confounder_warnings(tests: pd.DataFrame) -> list[str]:
         also = f" So do the {' and '.join(others)}." if others else ""
         warnings.append(
             f"The {worst['partition']}s {degree} follow {kind} ({column}association "
-            f"{worst['effect_size']:.2f} on a scale of 0 to 1, p = {worst['p_value']:.1g}).{also} "
+            f"{worst['effect_size']:.2f} on a scale of 0 to 1, p < {_MAX_P}).{also} "
             f"They may reflect {_DOUBTS[str(kind)]} rather than disease. Nothing was corrected."
         )
     return warnings

@@ -108,7 +108,11 @@ def clinical_variable(findings: Findings, variable: str, partition: str | None =
         style.HALF_WIDTH,
         290,
         title=style.heading(style.plain(variable), "".join(style.p_text(q, "q") for q in q_values)),
-        xaxis={"title": {"text": partition.capitalize()}, "dtick": 1},
+        xaxis={
+            "title": {"text": partition.capitalize()},
+            "dtick": 1,
+            "range": [0.4, labels.max() + 0.6],
+        },
         yaxis={} if numeric else {"tickformat": ".0%", "range": [0, 1]},
         barmode="stack",
         legend={"font": {"size": 11}},

@@ -22,11 +22,14 @@ def edges_of(findings: Findings, partition: str, level: int) -> pd.DataFrame:
     return rows.merge(classes, on=PAIR, how="left").fillna({"class": "common"})
 
 
-def degrees(edges: pd.DataFrame) -> pd.Series:
-    """Each connected gene's number of edges, hubs first; ties go by the edges' strength."""
+def hubs(edges: pd.DataFrame) -> pd.DataFrame:
+    """Each connected gene's `degree` and `strength` (summed absolute weights), strongest first.
+
+    Degree alone says little: networks that pool their evidence share most of their edges.
+    """
     ends = edges.melt("partial_correlation", PAIR, value_name="gene")
-    strength = ends["partial_correlation"].abs().groupby(ends["gene"]).agg(["size", "sum"])
-    return strength.sort_values(["size", "sum"], ascending=False)["size"]
+    weights = ends["partial_correlation"].astype(float).abs().groupby(ends["gene"])
+    return weights.agg(degree="size", strength="sum").sort_values("strength", ascending=False)
 
 
 def differing(findings: Findings) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from heterogene.plots import style
 from heterogene.plots.clinical import category_colours, leading_variables, top_categories
 from heterogene.plots.style import Spec
 
-MAX_COLUMNS = 700
-_ROW, _TRACK, _LEGEND_ROW = 11, 17, 19  # heights in pixels
+MAX_COLUMNS = 1000
+_ROW, _TRACK, _LEGEND_ROW = 11, 16, 17  # heights in pixels
 
 
 def _strip(row: int, values: Floats, scale: list[list[object]], text: list[str]) -> Spec:
@@ -103,10 +103,10 @@ def _column_order(findings: Findings, scores: Floats, labels: Ints) -> Ints:
     columns = style.thinned(labels, MAX_COLUMNS)
     keys = [findings.samples[name].to_numpy() for name in PARTITIONS if name in findings.samples]
     trend = scores @ np.linspace(-1, 1, scores.shape[1]) * (labels.max() == 1)
-    return columns[np.lexsort([key[columns] for key in (trend, *keys[::-1], labels)])]
+    return columns[np.lexsort([key[columns] for key in (trend, *keys[::-1])])]
 
 
-def heat_map(findings: Findings, n_genes: int = 48) -> go.Figure:
+def heat_map(findings: Findings, n_genes: int = 42) -> go.Figure:
     """The strongest genes as z-scores, under the partitions and the leading clinical variables."""
     expression: pd.DataFrame = style.required(findings.expression, "genes").iloc[:, :n_genes]
     partition = style.lead_partition(findings)
@@ -118,7 +118,7 @@ def heat_map(findings: Findings, n_genes: int = 48) -> go.Figure:
     strips, titles, legend = _tracks(findings, columns)
 
     body, top = max(_ROW * len(genes), 150), _TRACK * len(strips) + 6
-    below = 30 + _LEGEND_ROW * len(legend)
+    below = 34 + _LEGEND_ROW * len(legend)
     split = body / (body + top)
     names = [style.plain(gene, 22) for gene in expression.columns[genes]]
     heat = {
@@ -128,7 +128,7 @@ def heat_map(findings: Findings, n_genes: int = 48) -> go.Figure:
         "zmax": 2.5,
         "colorscale": style.DIVERGING,
         "colorbar": {
-            "title": {"text": "z-score"},
+            "title": {"text": "z-score", "font": {"size": 13}},
             "thickness": 12,
             "len": 150,
             "lenmode": "pixels",
@@ -160,7 +160,9 @@ def heat_map(findings: Findings, n_genes: int = 48) -> go.Figure:
                     "color": style.text_colour_on(style.level_colour(findings, partition, level))
                 },
             )
-            for level, left, right in zip(np.unique(labels), edges, edges[1:], strict=False)
+            for level, left, right in zip(
+                pd.unique(labels[columns]), edges, edges[1:], strict=False
+            )
         ]
     divider = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": "white"}}
     return style.figure(

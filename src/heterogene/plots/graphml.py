@@ -7,7 +7,7 @@ import networkx as nx
 import pandas as pd
 
 from heterogene.findings import Findings
-from heterogene.plots.edges import PAIR, degrees, edges_of
+from heterogene.plots.edges import PAIR, edges_of, hubs
 from heterogene.plots.layout import network_layout
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -19,7 +19,7 @@ def _xml_name(gene: str) -> str:
 
 
 def _document(name: str, edges: pd.DataFrame, layout: pd.DataFrame) -> str:
-    graph, degree = nx.Graph(name=name), degrees(edges).to_dict()
+    graph, degree = nx.Graph(name=name), hubs(edges)["degree"].to_dict()
     for gene, x, y in layout.itertuples():
         text = _xml_name(gene)
         # Cytoscape shows `name`, and Gephi `label`.

@@ -7,14 +7,15 @@ import plotly.graph_objects as go
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.edges import PAIR, degrees, differing, edges_of
+from heterogene.plots.edges import PAIR, differing, edges_of, hubs
 from heterogene.plots.layout import network_layout
 from heterogene.plots.style import Spec
+from heterogene.reading.wording import counted
 
-MAX_EDGES = 200
-CLASS_COLOURS = {"common": "#B4BCC6", "group": "#2244AA", "subgroup": "#D55E00"}
+MAX_EDGES, FAINTEST = 200, 0.02
+CLASS_COLOURS = {"common": "#A5AEB9", "group": "#2244AA", "subgroup": "#D55E00"}
 _STRENGTHS, _WIDTHS = (0.15, 0.3), (0.7, 1.6, 2.8)
-_LABEL_ALL, _HUBS = 30, 10
+_LABEL_ALL, _HUBS = 30, 6
 
 
 def _lines(edges: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
@@ -46,11 +47,11 @@ def _lines(edges: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
     ]
 
 
-def _gene_labels(genes: pd.Index, pixels: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
+def _gene_labels(genes: list[str], pixels: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
     """Names above or below their genes, first come first served, where no other is in the way."""
     taken: list[tuple[float, float, float]] = []
     labels = []
-    for gene in genes:
+    for gene in dict.fromkeys(genes):
         text, (x, y) = style.plain(gene, 18), layout.loc[gene]
         half = 3.6 * min(len(gene), 18) + 2
         for shift in (12, -12):
@@ -75,35 +76,39 @@ def network(
     """The network of one `subgroup` or `group`, on the layout that they all share.
 
     Grey edges are common, blue ones differ between groups and red ones between subgroups; dashed
-    ones are negative. Past `max_edges`, the differing and then the strongest are drawn.
+    ones are negative. Past `max_edges`, the differing and then the strongest are drawn; those
+    that are all but zero never are.
     """
     edges = edges_of(findings, partition, level)
     layout = network_layout(findings) if layout is None else layout
-    degree = degrees(edges)
-    priority = edges["partial_correlation"].abs() + (edges["class"] != "common")
-    drawn = edges.loc[priority.astype(float).nlargest(max_edges).index]
-    counts = degree.reindex(layout.index, fill_value=0).to_numpy(int)
+    weight, differs = edges["partial_correlation"].astype(float).abs(), edges["class"] != "common"
+    drawn = edges.loc[(weight + differs)[weight >= FAINTEST].nlargest(max_edges).index]
+    ranked = hubs(edges)
+    genes = ranked.reindex(layout.index, fill_value=0)
+    strength = genes["strength"].to_numpy(float)
     zoom = width / style.HALF_WIDTH
-    height = round(380 * zoom**0.6)
-    largest = np.clip(130 * zoom / np.sqrt(len(layout)), 6, 15)
+    height = round(380 * zoom**0.4)
+    largest = np.clip(100 * zoom / np.sqrt(len(layout)), 6, 15)
     nodes = {
         "type": "scatter",
         "mode": "markers",
         "x": layout["x"].to_numpy("f4"),
         "y": layout["y"].to_numpy("f4"),
         "marker": {
-            "size": largest * (0.3 + 0.7 * counts / max(counts.max(), 1)),
+            "size": largest * (0.3 + 0.7 * strength / (strength.max() or 1)),
             "color": "#52606D",
             "opacity": 1,
             "line": {"color": "white", "width": 1},
         },
         "text": np.array([style.plain(gene, 60) for gene in layout.index]),
-        "customdata": counts,
+        "customdata": genes["degree"].to_numpy(int),
         "hovertemplate": "%{text}: %{customdata} edges<extra></extra>",
     }
-    named = degree.index[: round(_HUBS * zoom**2)]
+    count = round(_HUBS * zoom**2)
+    ends = drawn.loc[drawn["class"] != "common", PAIR].to_numpy().ravel()
+    named = [*ranked.index[:count], *ends[: 2 * count]]
     if len(layout) <= _LABEL_ALL * zoom**2:
-        named = degree.index.append(layout.index.difference(degree.index))
+        named = [*ranked.index, *layout.index]
     some = "" if len(drawn) == len(edges) else f"{len(drawn)} of "
     size = (findings.samples[partition] == level).sum()
     alone = findings.samples[partition].max() == 1
@@ -113,7 +118,7 @@ def network(
         height,
         title=style.heading(
             "All samples" if alone else style.level_name(partition, level),
-            f"{size:,} samples, {some}{len(edges):,} edge{'s' * (len(edges) != 1)}",
+            f"{counted(size, 'sample')}, {some}{counted(len(edges), 'edge')}",
         ),
         xaxis={"visible": False, "range": [-1.25, 1.25]},
         yaxis={"visible": False, "range": [-1.13, 1.13]},
@@ -139,7 +144,7 @@ def differing_edges(findings: Findings, n_edges: int = 20) -> go.Figure:
     cells = {
         "type": "heatmap",
         "z": np.nan_to_num(weights),
-        "text": np.where(np.isnan(weights), "·", np.char.mod("%.2f", weights)),
+        "text": np.where(np.isnan(weights), "·", np.char.mod("%.2f", weights.round(2) + 0.0)),
         "texttemplate": "%{text}",
         "textfont": {"size": 12},
         "zmin": -reach,
@@ -151,7 +156,7 @@ def differing_edges(findings: Findings, n_edges: int = 20) -> go.Figure:
         "hoverinfo": "skip",
     }
     names = [f"{style.plain(a, 18)} – {style.plain(b, 18)}" for a, b in pairs[PAIR].to_numpy()]
-    word = "Subgroup" if len(group_of) <= 5 else "Sub."
+    word = "Subgroup" if len(group_of) <= 6 else "Sub."
     columns = [f"{word} {subgroup}<br>group {group}" for subgroup, group in group_of.items()]
     verdicts = [
         style.label(

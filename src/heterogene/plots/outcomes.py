@@ -99,7 +99,7 @@ def survival(
                 "y": np.full(len(times), row + 1),
                 "yaxis": "y2",
                 "text": [str(count) for count in at_risk],
-                "textfont": {"size": 12},
+                "textfont": {"size": 13},
                 "hoverinfo": "skip",
                 "cliponaxis": False,
             }
@@ -143,7 +143,7 @@ def survival(
             "showgrid": True,
             "gridcolor": style.FAINT,
         },
-        yaxis2=style.row_axis(["At risk", *names], domain=[0, table / total]),
+        yaxis2=style.row_axis(["At risk", *names], domain=[0, table / total], ticklabelstandoff=14),
         annotations=numbers,
         showlegend=False,
     )

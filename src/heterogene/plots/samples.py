@@ -2,8 +2,11 @@
 
 import numpy as np
 import plotly.graph_objects as go
+from scipy.optimize import minimize
+from scipy.spatial.distance import pdist
 
-from heterogene.errors import InputError
+from heterogene.core.arrays import Floats, Ints
+from heterogene.core.labels import cluster_means
 from heterogene.findings import Findings
 from heterogene.plots import style
 
@@ -11,25 +14,49 @@ MAX_POINTS = 10_000
 UNSURE_BELOW = 0.8
 
 
-def n_components(findings: Findings) -> int:
-    return int(style.required(findings.embedding, "map").filter(like="component_").shape[1])
+def components(findings: Findings) -> Floats:
+    places = style.required(findings.embedding, "map of the samples")
+    return np.asarray(places.filter(like="component_"), dtype=float)
+
+
+def _parting_plane(scores: Floats, labels: Ints) -> Floats:
+    """The scores, rotated so that no two centres hide each other, if a plane allows that."""
+    scores = scores - scores.mean(axis=0)
+    centres = cluster_means(scores, labels - 1)
+    # Two centres span one direction: the overall spread then picks the second.
+    spread = centres.T @ centres + 1e-6 * scores.T @ scores / len(scores)
+    span = np.linalg.eigh(spread)[1][:, ::-1][:, : max(len(centres) - 1, 2)]
+
+    def plane(turn: Floats) -> Floats:
+        return np.asarray(span @ np.linalg.qr(turn.reshape(-1, 2))[0])
+
+    def crowding(turn: Floats) -> float:
+        gaps = pdist(centres @ plane(turn), "sqeuclidean") + 1e-3 * np.trace(spread)
+        return float(np.log((gaps**-2).sum()))
+
+    turn = np.eye(span.shape[1], 2).ravel()
+    if span.shape[1] > 2 and spread.any():
+        turn = minimize(crowding, turn + 0.1, method="L-BFGS-B", options={"maxiter": 30}).x
+    return np.asarray(scores @ plane(turn))
 
 
 def sample_map(
     findings: Findings,
     partition: str | None = None,
-    components: tuple[int, int] = (1, 2),
     *,
+    parted: bool = False,
     width: int = style.FULL_WIDTH,
 ) -> go.Figure:
-    """The samples on two components, by `cluster`, `group` or `subgroup`; unsure ones hollow."""
+    """The samples by `cluster`, `group` or `subgroup`, with the unsure ones hollow.
+
+    The axes are the two leading components or, if `parted`, those that part the levels most.
+    """
     partition = partition or style.lead_partition(findings)
     labels = style.labels_of(findings, partition)
-    places = style.required(findings.embedding, "map of the samples")
-    if max(components) > max(n_components(findings), 2):
-        raise InputError(f"This result has only {n_components(findings)} components.")
-    axes = [f"component_{number}" for number in components]
-    points = places.reindex(columns=axes, fill_value=0).to_numpy("f4")
+    scores = np.c_[components(findings), np.zeros(len(labels))]  # there may be only one
+    points = (_parting_plane(scores, labels) if parted else scores[:, :2]).astype("f4")
+    axis = "Direction" if parted else "Component"
+
     confidence = np.asarray(findings.samples.get(f"{partition}_confidence", np.ones(len(labels))))
     names = findings.samples["sample"].to_numpy()
     shown = style.thinned(labels, MAX_POINTS)
@@ -64,9 +91,10 @@ def sample_map(
     return style.figure(
         traces,
         width,
-        440 if wide else 400,
-        xaxis={"title": {"text": f"Component {components[0]}"}},
-        yaxis={"title": {"text": f"Component {components[1]}"}},
+        400 if wide else 380,
+        title=style.heading(f"Turned to part the {partition}s" if parted else "Leading components"),
+        xaxis={"title": {"text": f"{axis} 1"}},
+        yaxis={"title": {"text": f"{axis} 2"}},
         legend={"itemsizing": "constant", "tracegroupgap": 2},
         annotations=numbers if len(levels) > 1 else [],
     )

@@ -1,13 +1,13 @@
 """What the figures share: colours, fonts, and users' text kept as text."""
 
 import html
-from itertools import product
+from itertools import cycle
 from typing import Any, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
 
-from heterogene.core.arrays import Ints, Mask
+from heterogene.core.arrays import Ints
 from heterogene.errors import InputError
 from heterogene.findings import PARTITIONS, Findings
 
@@ -20,7 +20,7 @@ PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
     *("#662200", "#AACC88", "#662266", "#668844", "#444444", "#8888EE", "#2244AA", "#CCAAAA"),
 )
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down")
+SYMBOLS = ("circle", "square", "diamond", "cross", "star")
 DIVERGING = [[0, "#1A4F8F"], [0.25, "#7FB0D5"], [0.5, "#F7F7F7"], [0.75, "#EE9C78"], [1, "#A51C30"]]
 SEQUENTIAL = [[0, "#E4DFF0"], [1, "#3F1F78"]]
 INK, GREY, FAINT = "#1F2933", "#9AA5B1", "#E4E7EB"
@@ -91,25 +91,29 @@ def level_name(partition: str, level: int) -> str:
     return f"{level_kind(partition).capitalize()} {level}"
 
 
-def _colours(findings: Findings) -> dict[tuple[str, int], str]:
-    colours: dict[tuple[str, int], str] = {}
-    members: dict[tuple[str, int], Mask] = {}
-    for kind in (name for name in ("cluster", "subgroup", "group") if name in findings.samples):
-        labels = labels_of(findings, kind)
-        own = {(kind, level): labels == level for level in range(1, labels.max() + 1)}
-        for (key, inside), (earlier, others) in product(own.items(), members.items()):
-            if (inside & others).sum() >= _SAME_SAMPLES * (inside | others).sum():
-                colours[key] = colours[earlier]
-        for key in (key for key in own if key not in colours):
-            siblings, page = [colours.get(other) for other in own], list(colours.values())
-            colours[key] = min(PALETTE, key=lambda c: (siblings.count(c), page.count(c)))
-        members |= own
-    return colours
+def _twins(labels: Ints, others: Ints) -> Ints:
+    """Pairs of a level and a level of `others` with nearly the same samples, numbered from 0."""
+    width = others.max() + 1
+    shared = np.bincount(labels * width + others, minlength=(labels.max() + 1) * width)
+    shared = shared.reshape(-1, width)[1:, 1:]
+    either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
+    return np.argwhere(shared > _SAME_SAMPLES * either)
 
 
 def level_colour(findings: Findings, partition: str, level: int) -> str:
     """While colours last, only levels with nearly the same samples share one."""
-    return _colours(findings)[level_kind(partition), level]
+    coloured: dict[str, dict[int, str]] = {}
+    for kind in (name for name in ("cluster", "subgroup", "group") if name in findings.samples):
+        labels = labels_of(findings, kind)
+        own = {
+            int(k): colours[twin]
+            for earlier, colours in coloured.items()
+            for k, twin in _twins(labels, labels_of(findings, earlier))
+        }
+        on_page = {colour for colours in coloured.values() for colour in colours.values()}
+        spare = cycle(sorted(PALETTE, key=lambda c: (c in own.values(), c in on_page)))
+        coloured[kind] = {k: own.get(k) or next(spare) for k in range(labels.max())}
+    return coloured[level_kind(partition)][level - 1]
 
 
 def text_colour_on(colour: str) -> str:

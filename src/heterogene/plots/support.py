@@ -31,7 +31,7 @@ def evidence(findings: Findings) -> go.Figure:
         "opacity": 1,
     }
     line = {"type": "scatter", "mode": "lines+markers", "x": table["k"], "marker": marker}
-    look = {"line": {"color": style.INK, "width": 1.5}, "hoverinfo": "x+y"}
+    look = {"line": {"color": style.INK, "width": 1.5}, "hoverinfo": "x+y", "cliponaxis": False}
     # The whole cohort, as the "smallest" of one cluster, would flatten the rest of its curve.
     table = table.assign(smallest_cluster=table["smallest_cluster"].where(table["k"] > 1))
     panels = [

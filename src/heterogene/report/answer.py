@@ -9,7 +9,8 @@ from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.edges import differing
 from heterogene.plots.samples import UNSURE_BELOW
-from heterogene.report.wording import SIGNIFICANT, counted, listed, numbered
+from heterogene.reading.wording import counted
+from heterogene.report.wording import SIGNIFICANT, listed, numbered
 
 STABLE = 0.75
 _LOWEST_P = 0.005  # that the simulated null of the default method can give
@@ -37,8 +38,9 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
     if p_value is not None and p_value < SIGNIFICANT:
         return (
             f"No clear subtypes in {samples}",
-            f"The cohort has more structure than one population would give ({_simulated(p_value)}), "
-            "but no division held up. A gradient or a few outlying samples can do that.",
+            "The cohort has more structure than one population would give "
+            f"({_simulated(p_value)}), but no division held up. A gradient or a few outlying "
+            "samples can do that.",
         )
     if p_value is not None:
         reason = f"The samples look like one population ({style.p_text(p_value)})."
@@ -95,10 +97,10 @@ def _subgroups(findings: Findings) -> tuple[str, str]:
             f"No evidence of subgroups in {samples}",
             "One network fits the cohort best. That does not rule out rare or subtle subgroups.",
         )
-    return (
-        f"{_nesting(findings)}, among {samples}",
-        "These counts fit best by a penalised likelihood; they carry no p-value.",
-    )
+    certainty = "These counts fit best by a penalised likelihood; they carry no p-value."
+    if summary["n_subgroups"] == summary["settings"].get("max_subgroups"):
+        certainty += " There may be more subgroups: --max-subgroups allowed no more."
+    return f"{_nesting(findings)}, among {samples}", certainty
 
 
 def _nesting(findings: Findings) -> str:
@@ -125,6 +127,22 @@ def _sizes(findings: Findings, partition: str) -> str:
     if confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
         text += f" The assignment of {counted(unsure, 'sample')} is unsure."
     return text
+
+
+def _genes(findings: Findings, partition: str) -> str:
+    summary, sentences = findings.summary, []
+    if partition == "cluster" and summary["n_selected_genes"] < summary["n_genes"]:
+        selected, genes = summary["n_selected_genes"], summary["n_genes"]
+        sentences.append(f"{selected:,} of {genes:,} genes were selected as carrying the signal.")
+    if findings.markers is not None:
+        best = findings.markers.query("direction == 'up'").drop_duplicates("cluster")
+        names = [
+            f"{row.gene} in {partition} {row.cluster}" if i == 0 else f"{row.gene} in {row.cluster}"
+            for i, row in enumerate(best.itertuples())
+        ]
+        if names:
+            sentences.append(f"Most clearly raised: {listed(names, 8)}.")
+    return " ".join(sentences)
 
 
 def _given_labels(findings: Findings) -> str:
@@ -179,13 +197,17 @@ def _survival(findings: Findings, partition: str, tests: pd.DataFrame) -> str | 
     ratios = style.required(findings.hazard_ratios, "hazard ratios").query(
         "partition == @partition and endpoint == @endpoint and adjusted_for == ''"
     )
-    known = ratios.set_index("level")["hazard_ratio"]
-    if known.isna().any():
+    clear = ratios[ratios["p_value"] < SIGNIFICANT]
+    sides = {"higher": clear["hazard_ratio"] > 1, "lower": clear["hazard_ratio"] < 1}
+    contrasts = [
+        f"{side} in {numbered(partition, clear['level'][rows])}"
+        for side, rows in sides.items()
+        if rows.any()
+    ]
+    if not contrasts:
         return text
-    return (
-        f"{text} The estimated risk is highest in {partition} {known.idxmax()} and lowest in "
-        f"{partition} {known.idxmin()}."
-    )
+    reference = ratios["level"][ratios["status"] == "reference"].item()
+    return f"{text} Against {partition} {reference}, the risk is {', and '.join(contrasts)}."
 
 
 def _associations(partition: str, tests: pd.DataFrame) -> str | None:
@@ -200,15 +222,13 @@ def _associations(partition: str, tests: pd.DataFrame) -> str | None:
 
 
 def answer(findings: Findings) -> Answer:
-    partition, summary = style.lead_partition(findings), findings.summary
+    partition = style.lead_partition(findings)
     divided = findings.samples[partition].max() > 1
     opening = _subgroups if partition != "cluster" else _clusters if divided else _no_subtypes
     points: dict[str, str | None] = {}
     if divided:
         points["Sizes"] = _sizes(findings, partition)
-    if divided and partition == "cluster" and summary["n_selected_genes"] < summary["n_genes"]:
-        selected, genes = summary["n_selected_genes"], summary["n_genes"]
-        points["Genes"] = f"{selected:,} of {genes:,} genes were selected as carrying the signal."
+        points["Genes"] = _genes(findings, partition)
     if findings.edges is not None:
         points["Labels"] = _given_labels(findings)
         points["Networks"] = _networks(findings)

@@ -16,9 +16,10 @@ _MAX_ROWS, _MAX_FIGURES = 30, 4
 
 
 def _distinct_partitions(findings: Findings) -> list[str]:
-    """The partitions, less any that only renames an earlier one."""
+    """The partitions, the subtypes first, less any that only renames an earlier one."""
     first_with: dict[tuple[bytes, bytes], str] = {}
-    for name, labels in partitions_of(findings.samples).items():
+    lead = style.lead_partition(findings)
+    for name, labels in sorted(partitions_of(findings.samples).items(), key=lambda p: p[0] != lead):
         members = labels.index.to_numpy().tobytes()
         first_with.setdefault((members, pd.factorize(labels)[0].tobytes()), name)
     return list(first_with.values())
@@ -94,7 +95,8 @@ def _test_table(findings: Findings, tests: pd.DataFrame) -> Table:
         name for name in _distinct_partitions(findings) if name in set(tests["partition"])
     ]
     q_values = tests.pivot_table("q_value", ["variable"], "partition")[partitions]
-    lead = tests.drop_duplicates("variable").sort_values(["q_value", "p_value"], kind="stable")
+    lead = pd.concat(tests[tests["partition"] == name] for name in partitions)
+    lead = lead.drop_duplicates("variable").sort_values(["q_value", "p_value"], kind="stable")
     rows: list[list[Cell | str]] = [
         [
             row.variable,

@@ -1,8 +1,9 @@
 """The methods paragraph, and the record of the run."""
 
 from heterogene.findings import Findings
+from heterogene.reading.wording import counted
 from heterogene.report.blocks import Block, Bullets, Section, Table, Text
-from heterogene.report.wording import counted, listed
+from heterogene.report.wording import listed
 from heterogene.settings import Settings
 
 _ALWAYS_SHOWN = ("method", "network_method", "transform", "seed")

@@ -5,11 +5,12 @@ import pandas as pd
 from heterogene import plots
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.edges import degrees, differing, edges_of
-from heterogene.plots.networks import MAX_EDGES
+from heterogene.plots.edges import differing, edges_of, hubs
+from heterogene.plots.networks import FAINTEST, MAX_EDGES
+from heterogene.reading.wording import counted
 from heterogene.report.answer import agreement
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
-from heterogene.report.wording import SIGNIFICANT, counted, level_cell, listed
+from heterogene.report.wording import SIGNIFICANT, level_cell, listed
 
 _HUBS, _DIFFERING = 6, 20
 
@@ -30,42 +31,41 @@ def tree_section(findings: Findings) -> Section:
     sentences = ["Subgroups differ in their genes' means or networks, and nest in groups."]
     if (findings.summary["n_clusters"] or 1) > 1:
         genes = counted(findings.summary["n_network_genes"], "gene")
-        sentences += [f"They are a second view of the cohort, from {genes}.", agreement(findings)]
+        sentences += [
+            f"They are a second view of the cohort, from {genes}.",
+            agreement(findings),
+            "The clusters are among the model's starts, so a match is no independent confirmation.",
+        ]
     sentences.append(_levels_test(findings))
     return Section(
         "Groups and subgroups", [Text(" ".join(sentences)), Figures({"tree": plots.tree(findings)})]
     )
 
 
-def _panels(findings: Findings, partition: str, layout: pd.DataFrame) -> Figures:
-    order = findings.samples.sort_values(["group", "subgroup"])[partition].unique()
-    width = style.HALF_WIDTH if len(order) > 1 else style.FULL_WIDTH
+def _panels(findings: Findings, partition: str, levels: list[int], layout: pd.DataFrame) -> Figures:
+    width = style.HALF_WIDTH if findings.summary["n_subgroups"] > 1 else style.FULL_WIDTH
     return Figures(
         {
             f"network-{partition}-{level}": plots.network(
                 findings, level, partition, layout=layout, width=width
             )
-            for level in order
+            for level in levels
         }
     )
 
 
-def _hub_table(findings: Findings, partitions: list[str]) -> Table:
+def _hub_table(findings: Findings, shown: dict[str, list[int]]) -> Table:
     rows: list[list[Cell | str]] = []
-    for partition in partitions:
-        for level in range(1, findings.samples[partition].max() + 1):
+    for partition, levels in shown.items():
+        for level in levels:
             edges = edges_of(findings, partition, level)
-            hubs = degrees(edges).head(_HUBS)
-            rows.append(
-                [
-                    level_cell(findings, partition, level),
-                    f"{len(edges):,}",
-                    ", ".join(f"{gene}\xa0({degree})" for gene, degree in hubs.items()) or "–",
-                ]
-            )
+            strongest = hubs(edges)["strength"].head(_HUBS).items()
+            names = ", ".join(f"{gene}\xa0({strength:.1f})" for gene, strength in strongest)
+            rows.append([level_cell(findings, partition, level), f"{len(edges):,}", names or "–"])
     if len(rows) == 1:
         rows[0][0] = "All samples"
-    return Table(["", "Edges", "Hubs, with their numbers of edges"], rows, numeric=(1,))
+    caption = "Hubs are the genes with the largest sum of absolute partial correlations."
+    return Table(["", "Edges", "Hubs"], rows, caption, numeric=(1,))
 
 
 def networks_section(findings: Findings) -> Section:
@@ -81,8 +81,9 @@ def networks_section(findings: Findings) -> Section:
         "weak for this many samples."
     )
     key = (
-        "Thicker edges are stronger and dashed ones negative; larger genes have more edges. "
-        f"A panel shows at most {MAX_EDGES} edges; edges.tsv and the networks folder have all."
+        "Thicker edges are stronger and dashed ones negative; larger genes are hubs. "
+        f"A panel shows at most {MAX_EDGES} edges, and none weaker than {FAINTEST}; "
+        "edges.tsv has all."
     )
     if summary["n_subgroups"] > 1:
         key = (
@@ -90,17 +91,27 @@ def networks_section(findings: Findings) -> Section:
             f"ones between subgroups (q < 0.1); grey ones are not shown to differ. {key}"
         )
     layout = plots.network_layout(findings)
-    blocks: list[Block] = [Text(opening), Text(key), _panels(findings, "subgroup", layout)]
-    partitions = ["subgroup"]
-    if 1 < summary["n_groups"] < summary["n_subgroups"]:
-        blocks.append(Text("Each group also has a network: the part that its subgroups share."))
-        blocks.append(_panels(findings, "group", layout))
-        partitions.append("group")
-    blocks.append(_hub_table(findings, partitions))
+    members = findings.samples.groupby("group")["subgroup"].unique()
+    shown = {
+        "subgroup": [subgroup for subgroups in members for subgroup in sorted(subgroups)],
+        # The data cannot tell a group's network from that of its only subgroup.
+        "group": [group for group, subgroups in members.items() if len(subgroups) > 1]
+        * (len(members) > 1),
+    }
+    blocks: list[Block] = [
+        Text(opening),
+        Text(key),
+        _panels(findings, "subgroup", shown["subgroup"], layout),
+    ]
+    if shown["group"]:
+        blocks.append(Text("A group's network is the part that its subgroups share."))
+        blocks.append(_panels(findings, "group", shown["group"], layout))
+    blocks.append(_hub_table(findings, shown))
+
     if count := len(differing(findings)):
         some = f" The surest {_DIFFERING} of {count:,} are shown." * (count > _DIFFERING)
         caption = (
-            "A dot is no edge. Up to about one in ten of the differences at q < 0.1 is expected "
+            "A dot is no edge. About one in ten of the differences at q < 0.1 is expected "
             f"to be false.{some}"
         )
         figure = plots.differing_edges(findings, _DIFFERING)

@@ -5,7 +5,8 @@ import pandas as pd
 from heterogene import plots
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.samples import MAX_POINTS, UNSURE_BELOW, n_components
+from heterogene.plots.clinical import leading_variables
+from heterogene.plots.samples import MAX_POINTS, UNSURE_BELOW, components
 from heterogene.plots.support import MEASURES
 from heterogene.report.answer import STABLE
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
@@ -46,7 +47,9 @@ def evidence_section(findings: Findings) -> Section:
         if findings.summary["n_clusters"] == 1:
             caption += " Even one population can be cut so that a measure peaks above 1 cluster."
         else:
-            caption += " Numbers that score about as well are fair readings too: --k picks one."
+            caption += (
+                " Numbers that score about as well are fair readings too; the option --k picks one."
+            )
         blocks.append(Figures({"evidence": plots.evidence(findings)}, caption))
     if (findings.summary["n_clusters"] or 1) > 1:
         blocks.append(_cluster_table(findings))
@@ -56,23 +59,21 @@ def evidence_section(findings: Findings) -> Section:
 def map_section(findings: Findings) -> Section:
     if findings.embedding is None:
         return Section("Samples", [])
-    caption = "Each point is a sample, on the leading principal components."
-    count = findings.samples[style.lead_partition(findings)].max()
-    if count > 1:
-        caption += (
-            " Hollow points are unsure. Subtypes that overlap here may part in other directions, "
-            "and a map of selected genes makes any division look cleaner than it is."
-        )
+    caption, figures = "Each point is a sample.", {}
+    if findings.samples[style.lead_partition(findings)].max() > 1:
+        caption = "Each point is a sample; hollow ones are unsure."
+        if components(findings).shape[1] > 2:
+            figures = {
+                name: plots.sample_map(findings, parted=parted, width=style.HALF_WIDTH)
+                for name, parted in (("sample-map", False), ("sample-map-parted", True))
+            }
+            caption += (
+                " The right view is chosen to part the subtypes, so it makes any division look "
+                "cleaner than it is; on the left, real subtypes can overlap."
+            )
     if len(findings.samples) > MAX_POINTS:
         caption += f" About {MAX_POINTS:,} samples are drawn."
-    # Two components can keep only three or four subtypes apart.
-    views = {"sample-map": (1, 2)}
-    if count > 4 and n_components(findings) >= 4:
-        views["sample-map-further"] = (3, 4)
-    width = style.FULL_WIDTH if len(views) == 1 else style.HALF_WIDTH
-    figures = {
-        name: plots.sample_map(findings, None, pair, width=width) for name, pair in views.items()
-    }
+    figures = figures or {"sample-map": plots.sample_map(findings)}
     return Section("Samples", [Figures(figures, caption)])
 
 
@@ -128,6 +129,8 @@ def genes_section(findings: Findings) -> Section:
     blocks: list[Block] = []
     if findings.expression is not None and findings.expression.shape[1]:
         caption = "Each row is a gene, scaled to mean 0 and SD 1, and each column a sample."
+        if leading_variables(findings, 1):
+            caption += " White in a clinical strip is missing."
         if not divided:
             caption += " Both are sorted along their main trend, which even noise has."
         blocks.append(Figures({"heat-map": plots.heat_map(findings)}, caption))

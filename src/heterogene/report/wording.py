@@ -9,10 +9,6 @@ from heterogene.report.blocks import Cell
 SIGNIFICANT = 0.05
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
-
-
 def listed(items: Iterable[object], limit: int = 12) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     names = [str(item) for item in items]
