@@ -51,8 +51,20 @@ class ClusterSettings:
     """How birclust and mixed choose their penalties."""
     fusion: Literal["l1", "truncated", "mcp"] | None = None
     """The function by which birclust fuses centres."""
+    coupling: float | None = None
+    """λ1 of birclust. With any of its penalties given, none is tuned."""
+    fusion_penalty: float | None = None
+    """λ2 of birclust and prclust: higher gives fewer clusters."""
+    truncation: float | None = None
+    """The distance beyond which prclust does not pull centres together."""
+    gene_penalty: float | None = None
+    """λ3 of birclust: higher gives fewer genes."""
+    l1_bound: float | None = None
+    """The bound on the gene weights of sparse-kmeans and mixed: lower gives fewer genes."""
     selection_runs: int = 0
     """Repeat the fit this often, and give each gene's selection frequency in genes.tsv."""
+    selection_share: float = 1.0
+    """The random share of the samples that each of those runs takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +148,8 @@ class Settings(WorkSettings, ClinicalSettings, NetworkSettings, ClusterSettings,
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise _refusal(name, value, "a number, 0 or more")
+        if not 0 < self.selection_share <= 1:
+            raise _refusal("selection_share", self.selection_share, "above 0 and at most 1")
         if self.jobs == 0:
             raise _refusal("jobs", 0, "a number of cores, or -1 for all")
         if self.method is None and self.network_method is None:
@@ -157,7 +171,17 @@ _LOWEST_COUNTS = {
     "seed": 0,
     "jobs": -1,
 }
-_PENALTIES = ("mean_penalty", "edge_penalty", "subgroup_fusion", "group_fusion")
+_PENALTIES = (
+    "coupling",
+    "fusion_penalty",
+    "gene_penalty",
+    "truncation",
+    "l1_bound",
+    "mean_penalty",
+    "edge_penalty",
+    "subgroup_fusion",
+    "group_fusion",
+)
 
 
 def flag(name: str) -> str:

@@ -5,6 +5,7 @@ The folder holds what `heterogene simulate demo` writes. Blocks of other kinds a
 
 import os
 import re
+import shutil
 import subprocess
 import sysconfig
 from dataclasses import fields
@@ -27,10 +28,17 @@ def name(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=name)
-def test_the_examples_run(page, tmp_path, monkeypatch, request):
+def test_the_examples_run(page, tmp_path, tmp_path_factory, monkeypatch, request):
     blocks = BLOCK.findall(page.read_text())
     if any("HETEROGENE_DATA" in code for _, code in blocks):
         monkeypatch.setenv("HETEROGENE_DATA", str(request.getfixturevalue("real_data").resolve()))
+    if any("datasets." in code for _, code in blocks):
+        downloads = tmp_path_factory.mktemp("downloads")
+        shutil.copytree(request.getfixturevalue("real_data") / "upstream", downloads / "cache")
+        (downloads / "cache").chmod(0o755)
+        monkeypatch.setenv("HETEROGENE_CACHE", str(downloads / "cache"))
+    # No example may reach a network: nothing can listen on port 0.
+    monkeypatch.setenv("HETEROGENE_MIRROR", "http://127.0.0.1:0")
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
     assert main(["simulate", "demo", "--out", ".", "--quiet"]) == 0

@@ -15,15 +15,16 @@ from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 from heterogene.settings import Settings, flag
 
-_ESTIMATORS = {
-    "auto": "SubtypeFinder",
-    "birclust": "BiRClust",
-    "mixed": "MixedClust",
-    "sparse-kmeans": "SparseKMeans",
-    "prclust": "PRclust",
+_ESTIMATORS: dict[str, type[Clusterer]] = {
+    "auto": clustering.SubtypeFinder,
+    "birclust": clustering.BiRClust,
+    "mixed": clustering.MixedClust,
+    "sparse-kmeans": clustering.SparseKMeans,
+    "prclust": clustering.PRclust,
 }
 # Options that only some methods have, under the names of the estimators' parameters.
-_METHOD_OPTIONS = ("max_clusters", "dissimilarity", "tuning", "fusion")
+_PENALTIES = ("coupling", "fusion_penalty", "gene_penalty", "truncation", "l1_bound")
+_METHOD_OPTIONS = ("max_clusters", "dissimilarity", "tuning", "fusion", *_PENALTIES)
 _DOUBTFUL_STABILITY = 0.6
 
 
@@ -67,12 +68,14 @@ class Clusters:
 def make_clusterer(settings: Settings) -> Clusterer:
     """The estimator that the settings describe; the default one if they name no method."""
     method = settings.method or "auto"
-    estimator: Clusterer = getattr(clustering, _ESTIMATORS[method])(
+    estimator = _ESTIMATORS[method](
         n_clusters=settings.k, random_state=settings.seed, n_jobs=settings.jobs
     )
     options = settings.changed(_METHOD_OPTIONS)
     for name in options.keys() - estimator.get_params().keys():
         raise InputError(f"{flag(name)} does not apply to --method {method}.")
+    if method == "birclust" and settings.changed(_PENALTIES):
+        options.setdefault("tuning", None)
     estimator.set_params(**options)
     return estimator
 
@@ -84,7 +87,12 @@ def find_clusters(estimator: Clusterer, values: pd.DataFrame, settings: Settings
     genes = gene_table(values.columns, statistics, estimator.support_, estimator.gene_scores_)
     if settings.selection_runs:
         genes["selection_frequency"] = clustering.selection_frequency(
-            estimator, X, settings.selection_runs, random_state=settings.seed, n_jobs=settings.jobs
+            estimator,
+            X,
+            settings.selection_runs,
+            settings.selection_share,
+            settings.seed,
+            settings.jobs,
         )
     if not isinstance(estimator, clustering.SubtypeFinder):
         confidence = estimator.predict_proba(X)[np.arange(len(X)), labels]

@@ -73,7 +73,7 @@ def load_matrix(source: Any, settings: InputSettings, ids: Any = ()) -> reading.
 def chosen_samples(expression: reading.Expression, settings: InputSettings) -> reading.Expression:
     if settings.samples is None:
         return expression
-    ids = settings.samples
+    ids: Any = settings.samples
     return expression.subset(reading.read_sample_list(ids) if _is_path(ids) else ids)
 
 

@@ -153,7 +153,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        def restore(content: dict[str, Any]) -> Self:
+        def restore(content: dict[str, Any]) -> Any:
             classifier, network = content.get("classifier"), content.get("network")
             return cls(
                 Preparation.restore(content["preparation"], content["preparation"]),
@@ -164,7 +164,8 @@ class Model:
                 network and network["genes"],
             )
 
-        return archive.unpack(folder, "model", restore)
+        model: Self = archive.unpack(folder, "model", restore)
+        return model
 
 
 def _fields(instance: Any) -> dict[str, Any]:

@@ -30,7 +30,9 @@ class Networks:
     summary: dict[str, Any]
 
 
-def make_network_estimator(settings: Settings) -> HierarchicalGGM:
+def make_network_estimator(settings: Settings) -> HierarchicalGGM | None:
+    if settings.network_method is None:
+        return None
     if settings.network_method != "published":
         for name in settings.changed(_PUBLISHED_ONLY):
             raise InputError(f"{flag(name)} applies only to the published network method.")

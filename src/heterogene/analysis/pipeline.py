@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
-from sklearn.exceptions import ConvergenceWarning
 
 from heterogene.analysis.clusters import Clusters, find_clusters, make_clusterer
 from heterogene.analysis.genes import GeneStatistics, gene_table
@@ -41,6 +40,7 @@ from heterogene.settings import Settings
 logger = logging.getLogger(__name__)
 
 _HEAT_MAP_GENES = 100
+_MAP_COMPONENTS = 4
 
 
 def analyze(
@@ -62,8 +62,8 @@ def analyze(
     """
     settings, remarks = Settings(**options), Remarks()
     clusterer = make_clusterer(settings)
-    network_estimator = make_network_estimator(settings) if settings.network_method else None
-    with on_scheduler(settings.scheduler), _noting_failures_to_converge(remarks):
+    network_estimator = make_network_estimator(settings)
+    with on_scheduler(settings.scheduler), _noting_warnings(remarks):
         with step("Reading and preparing"):
             inputs = gather_inputs(expression, clinical, network_genes, settings, remarks)
             known = known_labels(inputs, settings)
@@ -86,16 +86,17 @@ def analyze(
 
 
 @contextmanager
-def _noting_failures_to_converge(remarks: Remarks) -> Iterator[None]:
+def _noting_warnings(remarks: Remarks) -> Iterator[None]:
+    """What the estimators say to their user, a failure to converge too, goes in the summary."""
     show_others = warnings.showwarning
 
     def show(message: Any, category: type[Warning], *where: Any) -> None:
-        if issubclass(category, ConvergenceWarning):
+        if issubclass(category, UserWarning):
             remarks.warnings.append(str(message))
         else:
             show_others(message, category, *where)
 
-    with warnings.catch_warnings(action="always", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="always", category=UserWarning):
         warnings.showwarning = show  # type: ignore[assignment]
         yield
 
@@ -187,7 +188,9 @@ def _map(X: Floats, signal: Ints, clusters: Clusters | None) -> Floats:
     """The estimator's own map of the samples, or else the signal genes' principal components."""
     if clusters and hasattr(clusters.estimator, "embedding_"):
         return np.asarray(clusters.estimator.embedding_)
-    return np.asarray(PCA(min(2, len(signal)), random_state=0).fit_transform(X[:, signal]))
+    return np.asarray(
+        PCA(min(_MAP_COMPONENTS, len(signal), len(X)), random_state=0).fit_transform(X[:, signal])
+    )
 
 
 def _embedding(samples: pd.Index, components: Floats) -> pd.DataFrame:

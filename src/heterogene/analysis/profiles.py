@@ -12,7 +12,7 @@ from heterogene.core.arrays import Floats, Ints, Mask
 # The share of ordinary samples that would be flagged if genes were independent and normal.
 _FALSE_ALARMS = 1e-4
 # Real samples vary more: allow this many robust standard deviations of the log distance...
-_DEVIATIONS = 3.0
+_DEVIATIONS = 3.5
 # ...and at least this multiple of a subtype's usual distance.
 _LEAST_FACTOR = 1.5
 _LEAST_DISTANCE = 0.01
