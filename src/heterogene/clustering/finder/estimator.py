@@ -43,7 +43,7 @@ class SubtypeFinder(Clusterer):
     Attributes
     ----------
     p_value_ : for "there are subtypes at all". It is never below 0.005.
-    confidence_ : (n,) the lower of a sample's probability and its share of resamples in its cluster.
+    confidence_ : (n,) a label's probability, or the share of resamples that keep it if lower.
     stability_ : (K,) each cluster's mean Jaccard index with its best match in the resamples.
     partitions_ : {K: labels}, as `n_clusters=K` would return them.
     evidence_ : a row for each K, with the search's score (`bic` or `agreement`; higher is better).

@@ -29,7 +29,7 @@ def mixture_path(Z: Floats, largest: int, seed: int) -> Path:
 
 
 def refitted_path(fit: Fit, Y: Floats, path: Path, required: int, seed: int) -> Path:
-    """Another model's mixtures, from those of `path`: a little past its best K, or to `required`."""
+    """Another model's mixtures from those of `path`, a little past its best K or to `required`."""
     last = max(required, min(max(path), best_by_bic(path) + _PATIENCE))
     refits = {
         k: _best(fit, Y, [path[k].labels, kmeans(Y, k, seed).labels]) for k in range(1, last + 1)

@@ -25,7 +25,7 @@ from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
 from heterogene.core.arrays import Floats, Ints
 
-_FEWEST_COMPONENTS, _MOST_COMPONENTS = 10, 25
+_FEW_GENE_COMPONENTS, _MOST_COMPONENTS = 10, 25
 _SAMPLES_PER_COMPONENT = 4
 _CHANCE_GENES = 3  # as many can pass the screen by luck
 _FEW_GENES = 50
@@ -50,10 +50,12 @@ def adequate_genes(Y: Floats, pool: Ints) -> Ints | None:
 
 
 def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed: int) -> Search:
-    """Mixtures of up to `largest` clusters. The search may stop early, but not before `required`."""
+    """Mixtures of up to `largest` clusters. It may stop early, but not before `required`."""
     most = _most_components(len(Y))
-    width = min(most, max(_FEWEST_COMPONENTS, components_above_noise(Y[:, genes], most) + 1))
-    space = Space.of_components(Y, genes, width)
+    width = components_above_noise(Y[:, genes], most) + 2
+    if len(genes) <= 2 * _FEW_GENE_COMPONENTS:  # too few to tell where the noise begins
+        width = max(width, _FEW_GENE_COMPONENTS)
+    space = Space.of_components(Y, genes, min(most, width))
     fit: Fit = fit_mixture
     path = mixture_path(space.project(Y), largest, seed)
 

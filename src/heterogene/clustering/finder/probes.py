@@ -13,24 +13,27 @@ SMALLEST_SUBTYPE = 3
 _CLUMPS = 7
 _EM_STEPS = 6
 _SPLIT_STEPS = 10
+_BINS = 64
 
 
-def probe(frame: Floats) -> Floats:
-    """Five measures, each higher when the frame is more clustered.
+def probe(frame: Floats, n_leading: int) -> Floats:
+    """Six measures, each higher when the frame is more clustered.
 
-    They are the tightness of several clusters, in the samples' directions and by likelihood, and
-    the cleanest split in two: along one component, in the leading half of them, and in all.
+    They are the tightness of several clusters (in the leading components, in the samples'
+    directions, and by likelihood) and the cleanest split in two (along one component, in the
+    leading ones, and in all).
     """
     n, width = frame.shape
     # The leading components count a little more, as they are the likelier to hold subtypes.
     bearings = unit_rows(frame * np.arange(1, width + 1) ** -0.25)
     clumps = kmeans(bearings, min(_CLUMPS, n // SMALLEST_SUBTYPE), n_init=3)
     directions = np.vstack([np.eye(width), cluster_means(frame, clumps.labels)])
-    half = (width + 1) // 2
+    leading = frame[:, :n_leading].copy()
     explained = [
+        1 - kmeans(leading, min(n_leading + 2, n // 2), n_init=2).inertia / n_leading,
         1 - clumps.inertia / n,
         _cleanest_split(frame, np.eye(width), 0),
-        _cleanest_split(frame[:, :half].copy(), directions[:, :half].copy(), _SPLIT_STEPS),
+        _cleanest_split(leading, directions[:, :n_leading].copy(), _SPLIT_STEPS),
         _cleanest_split(frame, directions, _SPLIT_STEPS),
     ]
     likelihood = fit_mixture(frame, clumps.labels, _EM_STEPS).log_likelihood
@@ -46,32 +49,40 @@ def _cleanest_split(frame: Floats, directions: Floats, max_steps: int) -> float:
     """
     n, width = frame.shape
     positions, direction = np.empty(n), np.empty(width)
+    bins, sizes, sums = np.empty(n, np.int64), np.empty(_BINS), np.empty(_BINS)
     best = 0.0
     for start in range(len(directions)):
         for j in range(width):
             direction[j] = directions[start, j]
         previous = 0.0
         for _ in range(max_steps + 1):
-            length = 1e-300
-            for j in range(width):
-                length += direction[j] ** 2
+            total, low, high = 1e-300, 0.0, 1e-300
             for i in range(n):
-                positions[i] = 0.0
+                position = 0.0
                 for j in range(width):
-                    positions[i] += frame[i, j] * direction[j]
-            order = np.argsort(positions)
-            below, share, n_below = 0.0, 0.0, 0
-            for size in range(1, n - SMALLEST_SUBTYPE + 1):
-                below += positions[order[size - 1]]
-                candidate = below**2 / length * n / (size * (n - size))
-                if size >= SMALLEST_SUBTYPE and candidate > share:
-                    share, n_below = candidate, size
+                    position += frame[i, j] * direction[j]
+                positions[i] = position
+                total, low, high = total + position**2, min(low, position), max(high, position)
+            # Cuts between bins serve as well as cuts between samples, and need no sorting.
+            sizes[:], sums[:] = 0, 0
+            for i in range(n):
+                bins[i] = int((positions[i] - low) / (high - low) * (_BINS - 0.5))
+                sizes[bins[i]] += 1
+                sums[bins[i]] += positions[i]
+            size, below, share, last_bin = 0.0, 0.0, 0.0, 0
+            for b in range(_BINS):
+                size, below = size + sizes[b], below + sums[b]
+                if SMALLEST_SUBTYPE <= size <= n - SMALLEST_SUBTYPE:
+                    explained = below**2 / total * n / (size * (n - size))
+                    if explained > share:
+                        share, last_bin = explained, b
             best = max(best, share)
             if share < previous + 5e-3:
                 break
             previous = share
-            for j in range(width):
-                direction[j] = 0.0
-                for rank in range(n_below):
-                    direction[j] += frame[order[rank], j]
+            direction[:] = 0
+            for i in range(n):
+                side = 1.0 if bins[i] <= last_bin else 0.0
+                for j in range(width):
+                    direction[j] += side * frame[i, j]
     return best

@@ -33,7 +33,7 @@ def normal_scores(Y: Floats) -> Floats:
 
 
 def informative(Y: Floats) -> Mask:
-    """Genes that correlate with some other gene, or vary far more than the rest.
+    """Genes that correlate with another gene or a real component, or vary far more than the rest.
 
     Among independent genes, about one passes by chance.
     """
@@ -42,13 +42,24 @@ def informative(Y: Floats) -> Mask:
     correlations = np.abs(compact.T @ compact)
     np.fill_diagonal(correlations, 0)
     # The square of a correlation between independent Gaussian genes follows a beta law.
-    chance = stats.beta.isf(1 / p**2, 0.5, max(n - 2, 1) / 2)
-    correlated: Mask = correlations.max(axis=0) ** 2 > chance
+    chance = stats.beta(0.5, max(n - 2, 1) / 2)
+    correlated: Mask = correlations.max(axis=0) ** 2 > chance.isf(1 / p**2)
+    if count := components_above_noise(Y, _SHARED_COMPONENTS):
+        loadings = unit_columns(principal_scores(Y, count)).T @ unit_columns(Y)
+        correlated |= (loadings**2).max(axis=0) > chance.isf(0.1 / p / count)
 
     log_variances = np.log(np.einsum("ij,ij->j", Y, Y))
     spread = stats.median_abs_deviation(log_variances, scale="normal")
     limit = np.median(log_variances) + stats.norm.isf(0.1 / p) * max(spread, np.sqrt(2 / n))
     return correlated | (log_variances > limit)
+
+
+def leading_genes(Y: Floats, components: int, count: int) -> Mask:
+    """The `count` genes that load most on each of the leading components."""
+    loadings = np.abs(principal_scores(Y, components).T @ Y)
+    leading = np.zeros(Y.shape[1], bool)
+    leading[np.argsort(-loadings, axis=1)[:, :count]] = True
+    return leading
 
 
 def leftover_structure(Y: Floats, scores: Floats) -> float:
@@ -67,9 +78,12 @@ def leftover_structure(Y: Floats, scores: Floats) -> float:
 def components_above_noise(Y: Floats, most: int) -> int:
     """How many components of the standardised genes stand out from independent noise."""
     variances = (principal_scores(unit_columns(Y), most) ** 2).sum(axis=0)
-    noise_share = 1 - (np.cumsum(variances) - variances) / Y.shape[1]
-    edges = [_noise_edge(len(Y) - 1 - taken, Y.shape[1]) for taken in range(len(variances))]
-    return int((variances > noise_share * edges).sum())
+    n, p = Y.shape
+    for taken, variance in enumerate(variances):
+        noise = (p - variances[:taken].sum()) / (p - taken)
+        if variance <= noise * _noise_edge(n - 1 - taken, p - taken):
+            return taken
+    return len(variances)
 
 
 def _noise_edge(freedom: int, n_genes: float) -> float:

@@ -14,13 +14,13 @@ import numpy as np
 
 from heterogene.clustering.finder.components import principal_scores, unit_columns
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
-from heterogene.clustering.finder.screening import normal_scores
+from heterogene.clustering.finder.screening import components_above_noise, leading_genes, normal_scores
 from heterogene.core.arrays import Floats
 from heterogene.core.parallel import run_tasks, spawn_seeds
 
 _COMPONENTS = 10
+_GENES_PER_COMPONENT = 100
 _NULL_FRAMES = 199
-_NULL_SHAPE = 8.0  # of the gamma distribution: skewness 0.7
 _BATCHES = 8
 _FEWEST_GENES_FOR_LEVELS = 20
 _RIDGE = 0.01  # of a typical sample's sum of squares
@@ -36,15 +36,22 @@ def subtype_p_value(Y: Floats, background: Floats, seed: int, n_jobs: int | None
     width = min(_COMPONENTS, len(Y) // SMALLEST_SUBTYPE)
     levels = _noise_levels(background)
     equalised = (Y - np.average(Y, axis=0, weights=levels**-2)) / levels[:, None]
-    frames = [
-        unit_columns(principal_scores(normal_scores(version), width)) for version in (Y, equalised)
-    ]
+    n_leading = max(1, components_above_noise(equalised, width))
+    frames = [_frame(version, n_leading, width) for version in (Y, equalised)]
     width = min(frame.shape[1] for frame in frames)
+    n_leading = min(n_leading, width)
     batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)
-    nulls = np.vstack(
-        run_tasks(_probe_nulls, batches, len(Y), width, n_jobs=n_jobs, label="Testing for subtypes")
+    nulls = run_tasks(
+        _probe_nulls, batches, len(Y), width, n_leading, n_jobs=n_jobs, label="Testing for subtypes"
     )
-    return max(_p_value(probe(frame[:, :width].copy()), nulls) for frame in frames)
+    observed = (probe(frame[:, :width].copy(), n_leading) for frame in frames)
+    return max(_p_value(probes, np.vstack(nulls)) for probes in observed)
+
+
+def _frame(Y: Floats, n_leading: int, width: int) -> Floats:
+    # Ranks blunt a rare subtype, which the noise of many unrelated genes would then drown.
+    Y = Y[:, leading_genes(Y, n_leading, _GENES_PER_COMPONENT)]
+    return unit_columns(principal_scores(normal_scores(Y) * Y.std(axis=0), width))
 
 
 def _noise_levels(Y: Floats) -> Floats:
@@ -60,11 +67,15 @@ def _noise_levels(Y: Floats) -> Floats:
     return np.maximum(levels / np.median(levels), 0.2)
 
 
-def _probe_nulls(seeds: list[int], n_samples: int, width: int) -> Floats:
+def _probe_nulls(seeds: list[int], n_samples: int, width: int, n_leading: int) -> Floats:
+    # Skew passes for clusters ever more easily as the cohort grows, so the null allows more:
+    # a skewness of 0.4 at 30 samples, and 1.3 from 320.
+    shape = max(2.5, 800 / n_samples)
     probes = []
     for seed in seeds:
-        factors = np.random.default_rng(seed).gamma(_NULL_SHAPE, size=(n_samples, width))
-        probes.append(probe(np.ascontiguousarray(np.linalg.qr(factors - factors.mean(axis=0))[0])))
+        factors = np.random.default_rng(seed).gamma(shape, size=(n_samples, width))
+        frame = np.linalg.qr(factors - factors.mean(axis=0))[0]
+        probes.append(probe(np.ascontiguousarray(frame), n_leading))
     return np.array(probes)
 
 

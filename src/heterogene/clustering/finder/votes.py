@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from numba import njit
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 from heterogene.clustering.finder.components import leading_eigenpairs, unit_rows
@@ -35,9 +36,19 @@ def cast_votes(Z: Floats, ks: list[int], seed: int) -> Votes:
     return Votes(np.array(partitions), np.array([values[k - 1] - values[k] for k in ks]))
 
 
+@njit(cache=True, nogil=True)
 def cut(tree: Floats, n_clusters: int) -> Ints:
-    labels: Ints = fcluster(tree, n_clusters, "maxclust").astype(np.int64) - 1
-    return labels
+    """SciPy's `fcluster` spends far longer checking the tree than cutting it."""
+    n = len(tree) + 1
+    labels = np.full(2 * n - 1, -1)
+    count = 0
+    for node in range(2 * n - n_clusters - 1, -1, -1):
+        if labels[node] < 0:
+            labels[node] = count
+            count += 1
+        if node >= n:
+            labels[int(tree[node - n, 0])] = labels[int(tree[node - n, 1])] = labels[node]
+    return labels[:n]
 
 
 def _neighbour_graph(distances: Floats) -> Floats:
