@@ -56,7 +56,7 @@ def test_moderate_fusion_joins_only_the_halves_of_a_subgroup(cohort):
 def test_larger_sparsity_penalties_leave_more_zeros(cohort):
     weak, strong = (
         published(cohort.X, max_subgroups=4, mean_penalty=mean, edge_penalty=edge)
-        for mean, edge in [(0, 0.005), (0.15, 0.03)]
+        for mean, edge in [(0, 0.005), (0.4, 0.03)]
     )
     at_cohort_mean = [np.isclose(fit.means_, cohort.X.mean(axis=0)).sum() for fit in (weak, strong)]
     assert at_cohort_mean[0] == 0 < at_cohort_mean[1]

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.metrics import rand_score
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import one_hot
+from heterogene.metrics.partitions import rand_index
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _share(found: Mask, among: Mask) -> float:
 def level_recovery(estimate: Level, truth: Level) -> LevelRecovery:
     """Compare each estimated member of a level with the true one nearest in mean and network."""
     count = len(estimate.means)
-    partition = (count, count == len(truth.means), 1 - rand_score(truth.labels, estimate.labels))
+    partition = (count, count == len(truth.means), 1 - rand_index(truth.labels, estimate.labels))
     mean_errors = cdist(estimate.means, truth.means)
     if estimate.networks is None or truth.networks is None:
         return LevelRecovery(*partition, float(mean_errors.min(axis=1).mean()))

@@ -97,7 +97,7 @@ def iterate(cohort: Cohort, partition: Partition, objective: Objective) -> Fit:
         if not (objective.subgroup_fusion or objective.group_fusion):
             break
         step = step.pulled(objective)
-        if (merger := step.merger()) is None:
+        if (merger := step.merger(objective)) is None:
             break
         partition = merger.applied_to(partition.memberships)
     posterior = e_step(cohort.Z, cohort.model_of_z(step.model))

@@ -78,21 +78,25 @@ class MStep:
         step = self
         for _ in range(_MAX_FUSION_STEPS):
             before = step.model
-            model = replace(before, means=solve_means(before, self.statistics.means, objective))
+            means = solve_means(before, self.statistics.means, objective, max_iter=1)
+            model = replace(before, means=means)
             terms = objective.fusion_terms(model)
             model = replace(model, networks=self.problem.solve_fused(terms, model.networks))
             step = replace(self, model=model)
             moved = np.abs(subgroup_distances(model) - subgroup_distances(before)).max()
-            if step.merger() or moved < _FUSED_DISTANCE / 10:
+            if step.merger(objective) or moved < _FUSED_DISTANCE / 10:
                 break
         return step
 
-    def merger(self) -> Merger | None:
+    def merger(self, objective: Objective) -> Merger | None:
         """What has fused, if anything. Subgroups that fuse take their groups with them."""
         model = self.model
         subgroups = subgroup_distances(model) < _FUSED_DISTANCE
         members = one_hot(model.group_of)
-        groups = (group_distances(model) < _FUSED_DISTANCE) | (members.T @ subgroups @ members > 0)
+        groups = members.T @ subgroups @ members > 0
+        # λ3 shrinks all that it pulls on in proportion, so only λ4 can fuse groups by themselves.
+        if objective.group_fusion:
+            groups |= group_distances(model) < _FUSED_DISTANCE
         if subgroups.sum() == model.n_subgroups and groups.sum() == model.n_groups:
             return None
         merged_into = fused_sets(subgroups)

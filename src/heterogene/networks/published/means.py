@@ -14,15 +14,18 @@ from heterogene.networks.published.objective import Objective, subgroup_distance
 # The approximation approaches zero without reaching it, and divides by what it approaches.
 _ZERO = 1e-3
 _SMALLEST_DIVISOR = 1e-6
-_MAX_ITERATIONS = 100
 
 
 def solve_means(
-    model: NestedModel, sample_means: Floats, objective: Objective, tolerance: float = _ZERO
+    model: NestedModel,
+    sample_means: Floats,
+    objective: Objective,
+    tolerance: float = _ZERO,
+    max_iter: int = 100,
 ) -> Floats:
     """Minimise (4.4) from the model's means, replacing each p(t) by p′(t₀) t² / 2t₀ in turn."""
     curvatures = model.weights[:, None, None] * model.precisions
-    for _ in range(_MAX_ITERATIONS):
+    for _ in range(max_iter):
         previous = model.means
         model = replace(model, means=_quadratic_step(model, curvatures, sample_means, objective))
         if np.abs(model.means - previous).max() <= tolerance:

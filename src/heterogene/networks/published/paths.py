@@ -52,8 +52,9 @@ def fusion_path(cohort: Cohort, fit: Fit, fusion: Fusion) -> Iterator[Stop]:
         for pull in closest * _PULLS:
             strength = _strength_for(pull, closest, fit.objective.penalty)
             change: dict[str, Any] = {fusion: strength}
-            step = step.pulled(replace(fit.objective, **change))
-            if merger := step.merger():
+            objective = replace(fit.objective, **change)
+            step = step.pulled(objective)
+            if merger := step.merger(objective):
                 break
         else:
             return
