@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from heterogene import analyze
 from heterogene.report import render_report
 from heterogene.report.answer import answer
 from tests.report.made_up import made_up
@@ -31,6 +32,13 @@ def test_ten_thousand_samples_stay_under_20_mb():
     assert len(render_report(made_up(n=10_000, k=14, n_network_genes=200)).encode()) < 20e6
 
 
+def test_a_real_cohort_shows_its_survival_difference_with_no_option(real_data):
+    folder = real_data / "tcga_counts_4types"
+    page = analyze(folder / "expression.tsv.gz", folder / "samples.tsv").report()
+    assert page.index("Survival differs between the clusters") < page.index("<h2>")
+    assert 'id="survival"' in page
+
+
 def test_a_cohort_without_edges():
     findings = made_up(k=1)
     assert "support no edge" in render_report(replace(findings, edges=findings.edges[:0]))
@@ -38,7 +46,7 @@ def test_a_cohort_without_edges():
 
 def test_survival_known_for_one_subtype_only():
     findings = made_up(known=lambda labels: labels == 1)
-    assert "too few events" in render_report(findings)
+    assert "too few events" in render_report(replace(findings, hazard_ratios=None))
 
 
 @pytest.mark.parametrize(

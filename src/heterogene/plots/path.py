@@ -37,10 +37,8 @@ def solution_path(
         panels.append((f"{style.plain(name)}: centroids", lines))
     for title, counts in (("Clusters", path.n_clusters), ("Selected genes", path.n_genes)):
         panels.append((title, [{"y": counts, "line": {"color": style.INK, "shape": "hv"}}]))
-    x_axis: Spec = {"title": {"text": _PENALTIES[path.penalty]}}
-    if np.all(path.values > 0):
-        x_axis["type"] = "log"
-    return panel_grid(
+    x_axis = {"title": {"text": _PENALTIES[path.penalty]}}
+    figure = panel_grid(
         [
             (
                 title,
@@ -51,3 +49,8 @@ def solution_path(
         x_axis,
         path.chosen,
     )
+    # On the signal genes' scale, a noise gene's centroids show as the flat line that they are.
+    reach = 1.05 * (np.abs(path.centres).max() or 1)
+    for axis in list(figure.select_yaxes())[: len(shown)]:
+        axis.range = [-reach, reach]
+    return figure

@@ -41,7 +41,8 @@ def _medians(findings: Findings, curves: pd.DataFrame, partition: str, endpoint:
 
 
 def _hazards(findings: Findings, partition: str, endpoint: str) -> list[Block]:
-    ratios = style.required(findings.hazard_ratios, "hazard ratios")
+    if (ratios := findings.hazard_ratios) is None:
+        return []
     ratios = ratios[(ratios["partition"] == partition) & (ratios["endpoint"] == endpoint)]
     figures = {
         "hazard-ratios" + "-adjusted" * adjusted: plots.hazard_ratios(
@@ -64,9 +65,13 @@ def survival_section(findings: Findings) -> Section:
         return Section("Survival", [])
     endpoint = curves["endpoint"].iloc[0]
     drawn = set(zip(curves["partition"], curves["endpoint"], strict=True))
-    lead, *others = _distinct_partitions(findings)
+    lead, *others = (name for name in _distinct_partitions(findings) if (name, endpoint) in drawn)
     caption = "Kaplan-Meier curves. Ticks are censored samples; any bands are 95% intervals."
+    readings = [
+        note for note in findings.summary["notes"] if note.startswith(f"{endpoint.capitalize()}:")
+    ]
     blocks: list[Block] = [
+        *map(Text, readings),
         Figures({"survival": plots.survival(findings, lead, endpoint)}, caption),
         _medians(findings, curves, lead, endpoint),
         *_hazards(findings, lead, endpoint),
