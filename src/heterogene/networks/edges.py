@@ -17,7 +17,7 @@ from heterogene.networks.model import NestedModel, membership
 FALSE_DISCOVERY_RATE = 0.1
 # The prior behind the weights of the tests. It affects their power, but not their validity.
 TYPICAL_EDGE = 0.2
-REWIRED_GENES = 0.1
+REWIRED_GENES = 0.15
 REWIRED_EDGES = 0.5
 REWIRED_NEIGHBOURS = 0.15
 PROPAGATION_STEPS = 4
@@ -98,7 +98,7 @@ def compare_edges(associations: Associations, tree: Ints) -> EdgeTests:
         sides = np.where(inside, information[inside].sum(), -information[~inside].sum())
         contrast_information = 1 / float((information / sides**2).sum())
         scores = combine(information / sides, z) * np.sqrt(contrast_information)
-        weights = _rewiring_weights(scores, contrast_information, prior) ** POWER + 1e-100
+        weights = _rewiring_weights(scores, contrast_information, prior) + 1e-100
         ratios = 2 * ndtr(-np.abs(scores)) / weights
         cuts_a_group = ((groups & inside).any(axis=1) & (groups & ~inside).any(axis=1)).any()
         best_is_within[ratios < smallest] = cuts_a_group
@@ -112,9 +112,6 @@ def compare_edges(associations: Associations, tree: Ints) -> EdgeTests:
     within = sum(heterogeneity(flat[group], information[group, None]) for group in groups)
     unequal = chdtrc(max(n_subgroups - len(groups), 1), within).reshape(p, p) < 0.01
     return EdgeTests(q_values, best_is_within | unequal)
-
-
-POWER = 1.0
 
 
 def edge_table(model: NestedModel, tests: EdgeTests, genes: Sequence[object]) -> pd.DataFrame:

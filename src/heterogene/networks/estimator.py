@@ -248,7 +248,6 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
         if self.method == "published":
             return fit_published(
                 genes.values,
-                genes.scale,
                 max_subgroups=self.max_subgroups,
                 penalty=self.penalty,
                 mean_penalty=self.mean_penalty,

@@ -17,6 +17,8 @@ from heterogene.networks.mixture import VARIANCE_FLOOR
 MAX_KNOTS = 33
 SAMPLES_PER_KNOT = 8
 ROUNDS = 12
+# Slopes vary about this much by chance, so only a deeper dip in the density counts as a gap.
+GAP_SHRINKAGE = 3.0
 GRID = np.linspace(-12, 12, 385)
 
 
@@ -32,7 +34,10 @@ class MonotoneMaps:
         """Alternate between the subgroups' means and variances, and their mixture's quantiles."""
         n = len(X)
         n_knots = int(np.clip(n // SAMPLES_PER_KNOT, 3, MAX_KNOTS))
-        positions = ndtr(np.linspace(-1, 1, n_knots) * ndtri(1 - 0.5 / n)) * n
+        # Knots are even in normal scores, but with several samples between any two.
+        reserved = np.arange(n_knots) * min(SAMPLES_PER_KNOT / 2, (n - 1) / (n_knots - 1))
+        shares = ndtr(np.linspace(-1, 1, n_knots) * ndtri(1 - 0.5 / n))
+        positions = reserved + shares * (n - reserved[-1])
         ordered = np.sort(X.T, axis=1)
         knots = ordered[:, positions.astype(int)]
         # Tied values share their middle rank.
@@ -55,6 +60,15 @@ class MonotoneMaps:
             ]
             maps = cls(knots, np.array(quantiles))
         return maps
+
+    def keeping_gaps(self) -> Self:
+        """Maps that draw in the tails as these do, but never close a gap between two modes."""
+        runs, rises = np.diff(self.knots), np.diff(self.values)
+        slopes = np.divide(rises, runs, out=np.zeros(runs.shape), where=runs > 0)
+        from_left = np.maximum.accumulate(slopes, axis=1)
+        from_right = np.maximum.accumulate(slopes[:, ::-1], axis=1)[:, ::-1]
+        rises = np.maximum(rises, np.minimum(from_left, from_right) * runs / GAP_SHRINKAGE)
+        return type(self)(self.knots, np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1))
 
     def _map(self, X: Floats) -> tuple[Floats, Floats]:
         """The mapped values and the slopes there. The end segments go on for ever."""

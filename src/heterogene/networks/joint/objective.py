@@ -29,6 +29,11 @@ class Support:
     def of(cls, edges: Mask) -> Self:
         return cls((len(edges), edges.shape[1]), *np.nonzero(np.triu(edges, 1)))
 
+    @property
+    def edges(self) -> slice:
+        """The variables that are edges; those of the diagonals come first."""
+        return slice(self.shape[0] * self.shape[1], None)
+
     def gather(self, on_diagonals: Floats, on_edges: Floats) -> Floats:
         """One vector, in the order of the variables, from (M, p) and (M, p, p) values."""
         return np.concatenate([on_diagonals.ravel(), on_edges[self.nodes, self.a, self.b]])
@@ -40,7 +45,7 @@ class Support:
         return np.sqrt(diagonal[self.nodes, self.a] * diagonal[self.nodes, self.b])
 
     def networks(self, variables: Floats) -> Floats:
-        log_diagonal, z = np.split(variables, [self.shape[0] * self.shape[1]])
+        log_diagonal, z = np.split(variables, [self.edges.start])
         diagonal = np.exp(log_diagonal).reshape(self.shape)
         networks = np.zeros((*self.shape, self.shape[1]))
         diagonals(networks)[...] = diagonal
@@ -55,6 +60,15 @@ class Support:
 
 
 @dataclass(frozen=True)
+class NetworkPrior:
+    """The support, and the centre and inverse variance of each of its variables."""
+
+    support: Support
+    anchors: Floats
+    stiffness: Floats
+
+
+@dataclass(frozen=True)
 class Evaluation:
     variables: Floats
     value: float
@@ -65,9 +79,7 @@ class Evaluation:
 class NetworkObjective:
     """The negative log-likelihood + ½ Σ stiffness (variable − anchor)²."""
 
-    support: Support
-    anchors: Floats
-    stiffness: Floats
+    prior: NetworkPrior
     members: Floats
     counts: Floats
     scatters: Floats
@@ -78,19 +90,19 @@ class NetworkObjective:
 
     def __call__(self, variables: Floats) -> Evaluation:
         """Raises `LinAlgError` where a network is not positive definite."""
-        support = self.support
+        support = self.prior.support
         networks = support.networks(variables)
         likelihood = self._likelihood(networks)
         slopes = likelihood.gradient()
         gradient = support.gather(np.einsum("mij,mij->mi", slopes, networks), slopes)
-        gradient[len(gradient) - len(support.nodes) :] *= 2 * support.edge_slopes(networks)
-        pulls = self.stiffness * (variables - self.anchors)
-        value = likelihood.loss + float(pulls @ (variables - self.anchors)) / 2
+        gradient[support.edges] *= 2 * support.edge_slopes(networks)
+        pulls = self.prior.stiffness * (variables - self.prior.anchors)
+        value = likelihood.loss + float(pulls @ (variables - self.prior.anchors)) / 2
         return Evaluation(variables, value, gradient + pulls)
 
     def curvatures(self, variables: Floats) -> Floats:
         """The diagonal of the Fisher information, plus the penalty's."""
-        support = self.support
+        support = self.prior.support
         networks = support.networks(variables)
         likelihood = self._likelihood(networks)
         on_diagonals, on_edges = np.zeros(support.shape), np.zeros(networks.shape)
@@ -101,5 +113,5 @@ class NetworkObjective:
             on_diagonals[m] += self.counts[k] * (shares**2 + precision.diagonal() * seen.diagonal())
             on_edges[m] += self.counts[k] * (np.outer(seen.diagonal(), seen.diagonal()) + seen**2)
         information = support.gather(on_diagonals / 4, on_edges)
-        information[on_diagonals.size :] *= support.edge_slopes(networks) ** 2
-        return information + self.stiffness
+        information[support.edges] *= support.edge_slopes(networks) ** 2
+        return information + self.prior.stiffness

@@ -1,21 +1,19 @@
 """Which edges each network may have, and how far they may stray from the common network."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.networks.associations import Associations, fisher_z, heterogeneity
 from heterogene.networks.joint.common_network import CommonNetwork
-from heterogene.networks.joint.objective import Support
+from heterogene.networks.joint.objective import NetworkPrior, Support
 from heterogene.networks.linalg import diagonals, partial_correlations
 from heterogene.networks.mixture import Statistics
 from heterogene.networks.model import membership
 
-# Standard deviations: of a log-variance about the even split, and of an edge's z in a subgroup.
+# The standard deviation of a level's log-variance about the even split.
 BALANCE_SPREAD = 0.5
-LEAST_EDGE_SPREAD = 0.02
+# Even an edge that is the same everywhere needs room: the common network is an estimate too.
+LEAST_EDGE_SPREAD = 0.05
 CLEAR_SCORE = 3.0
 
 
@@ -44,48 +42,35 @@ def _even_split(variances: Floats, tree: Ints) -> Floats:
     return np.concatenate(parts)
 
 
-@dataclass(frozen=True)
-class NetworkPrior:
-    """The support, and the centre and inverse variance of each of its variables."""
+def network_prior(
+    common: CommonNetwork,
+    statistics: Statistics,
+    associations: Associations,
+    tree: Ints,
+    differs: Mask,
+) -> NetworkPrior:
+    """Every network gets the common edges, and the pairs in `differs` go to their carriers."""
+    members, information = membership(tree), associations.information
+    center = fisher_z(partial_correlations(common.precision))
+    edges = np.repeat(center[None] != 0, members.shape[1], axis=0)
+    edges[:, differs] = _carriers(associations.z[:, differs], information, members)
 
-    support: Support
-    anchors: Floats
-    stiffness: Floats
+    excess = _excess_variance(associations.z[:, (center != 0) & ~differs], information)
+    spreads = np.full(center.shape, max(excess.mean() if excess.size else 0, 0))
+    spreads[differs] = np.maximum(
+        _excess_variance(associations.z[:, differs], information), spreads[differs]
+    )
+    # Σ_k⁻¹ shows the mean of the levels' values, so each varies more than it does.
+    stiffness = 1 / (len(tree) * np.maximum(spreads, LEAST_EDGE_SPREAD**2))
 
-    @classmethod
-    def of(
-        cls,
-        common: CommonNetwork,
-        statistics: Statistics,
-        associations: Associations,
-        tree: Ints,
-        differs: Mask,
-    ) -> Self:
-        """Every network gets the common edges, and the pairs in `differs` go to their carriers."""
-        members, information = membership(tree), associations.information
-        center = fisher_z(partial_correlations(common.precision))
-        edges = np.repeat(center[None] != 0, members.shape[1], axis=0)
-        edges[:, differs] = _carriers(associations.z[:, differs], information, members)
-
-        excess = _excess_variance(associations.z[:, (center != 0) & ~differs], information)
-        spreads = np.full(center.shape, max(excess.mean() if excess.size else 0, 0))
-        spreads[differs] = np.maximum(
-            _excess_variance(associations.z[:, differs], information), spreads[differs]
-        )
-        # Σ_k⁻¹ shows the mean of the levels' values, so each varies more than it does.
-        stiffness = 1 / (len(tree) * SP * np.maximum(spreads, LEAST_EDGE_SPREAD**2))
-
-        own = 1 / diagonals(common.subgroup_precisions(statistics))
-        log_diagonals = -np.log(_even_split(own, tree))
-        support = Support.of(edges)
-        return cls(
-            support,
-            support.gather(log_diagonals, np.broadcast_to(center, edges.shape)),
-            support.gather(
-                np.full(log_diagonals.shape, BALANCE_SPREAD**-2),
-                np.broadcast_to(stiffness, edges.shape),
-            ),
-        )
-
-
-SP = 1.0
+    own = 1 / diagonals(common.subgroup_precisions(statistics))
+    log_diagonals = -np.log(_even_split(own, tree))
+    support = Support.of(edges)
+    return NetworkPrior(
+        support,
+        support.gather(log_diagonals, np.broadcast_to(center, edges.shape)),
+        support.gather(
+            np.full(log_diagonals.shape, BALANCE_SPREAD**-2),
+            np.broadcast_to(stiffness, edges.shape),
+        ),
+    )

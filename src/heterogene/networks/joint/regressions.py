@@ -5,10 +5,14 @@ intercept and log-variance is a common value plus a deviation for each subgroup,
 deviation is one of `SPREADS`. That gives estimates and an Occam cost in closed form.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 from numba import njit
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.networks.mixture import VARIANCE_FLOOR
 
 # In units of what one sample tells about the parameter. Zero means "the same in every subgroup".
 SPREADS = np.array([0.0, 0.1, 0.25, 0.6, 1.5, 4.0])
@@ -61,7 +65,7 @@ def shrink(values: Floats, information: Floats, unit: float, prior: Floats, usag
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-def select_parents(
+def _select_parents(
     pooled: Floats, n: float, floor: float, parents: Ints, slopes: Floats, sizes: Ints
 ) -> None:
     """Forward selection on the pooled covariance, by BIC plus the cost of naming the parent."""
@@ -101,9 +105,26 @@ def select_parents(
             for later in range(t + 1, size):
                 loadings[t] -= basis[t, parents[j, later]] * loadings[later]
             loadings[t] /= basis[t, parents[j, t]]
-            for k in range(slopes.shape[2]):
-                slopes[j, t, k] = loadings[t]
+            slopes[j, t] = loadings[t]
         sizes[j] = size
+
+
+@dataclass(frozen=True)
+class Parents:
+    """Variable j regresses on the first `counts[j]` of `indices[j]`, with pooled `slopes[j]`."""
+
+    indices: Ints
+    slopes: Floats
+    counts: Ints
+
+    @classmethod
+    def selected(cls, pooled: Floats, n_samples: float) -> Self:
+        shape = (len(pooled), MAX_PARENTS)
+        found = cls(np.zeros(shape, np.intp), np.zeros(shape), np.zeros(len(pooled), np.intp))
+        _select_parents(
+            pooled, n_samples, VARIANCE_FLOOR, found.indices, found.slopes, found.counts
+        )
+        return found
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)

@@ -1,11 +1,15 @@
 """The search for subgroups: merge down from too many, then split while that pays."""
 
+import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
 from scipy.special import entr
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
 
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import number_by_size, one_hot
@@ -22,6 +26,15 @@ from heterogene.networks.merging import closest_pair_merged, merge_memberships
 
 MERGES_TRIED = 3
 PATH_STEPS = 8
+# Alone, a subgroup cannot borrow from the others, so a split that loses this much for each gene
+# there may still gain in the whole mixture.
+DOUBT = 1.0
+OVERCLUSTERING = 1.5
+FIRST_STARTS = 2
+FURTHER_STARTS = 3
+CROSSINGS = 2
+# The adjusted Rand index above which two searches have found the same thing.
+AGREEMENT = 0.95
 by_criterion = attrgetter("criterion")
 
 
@@ -75,47 +88,75 @@ def _descend(start: Ints, space: Coordinates, max_subgroups: int) -> Candidate:
     return _best_on_path(space, refine(space, memberships, max_steps=2 * PATH_STEPS), max_subgroups)
 
 
-def _split_all(X: Floats, candidate: Candidate, seed: int, n_jobs: int | None) -> Floats:
-    """The memberships after splitting every subgroup that looks like two."""
+def _grow(
+    X: Floats, space: Coordinates, candidate: Candidate, seed: int, n_jobs: int | None
+) -> Candidate:
+    """Try to split each subgroup, and keep the splits that improve the whole mixture."""
     labels = candidate.posterior.labels
     members = [np.flatnonzero(labels == k) for k in np.unique(labels)]
-    splits = run_tasks(best_split, members, X, seed, n_jobs=n_jobs)
-    columns = []
-    for rows, split in zip(members, splits, strict=True):
-        columns.append(np.zeros((len(X), split.shape[1])))
-        columns[-1][rows] = split
-    return np.hstack(columns)
+    splits = filter(None, run_tasks(best_split, members, X, seed, n_jobs=n_jobs))
+    for split in sorted(splits, key=lambda split: -split.gain):
+        if split.gain < -DOUBT * X.shape[1]:
+            break
+        trial = refine(space, split.applied(candidate.posterior.memberships), candidate, PATH_STEPS)
+        candidate = min(candidate, trial, key=by_criterion)
+    return candidate
+
+
+def _descend_from_kmeans(seed: int, X: Floats, space: Coordinates, max_subgroups: int) -> Candidate:
+    n_clusters = min(round(OVERCLUSTERING * max_subgroups), len(X) // (2 * MIN_SUBGROUP_SIZE))
+    with warnings.catch_warnings():
+        # Duplicate samples can leave fewer clusters than asked for, which does no harm.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        start = KMeans(n_clusters, n_init=1, max_iter=20, random_state=seed).fit_predict(X)
+    return _descend(start, space, max_subgroups)
+
+
+def _best_descent(
+    X: Floats,
+    space: Coordinates,
+    max_subgroups: int,
+    starts: Sequence[Ints],
+    seed: int,
+    n_jobs: int | None,
+) -> Candidate:
+    """Descend from the given starts and from k-means; from more, unless the best two agree."""
+    seeds = spawn_seeds(seed, FIRST_STARTS + FURTHER_STARTS)
+    descend = partial(run_tasks, n_jobs=n_jobs, label="Finding subgroups")
+    found = descend(_descend_from_kmeans, seeds[:FIRST_STARTS], X, space, max_subgroups)
+    found += run_tasks(_descend, starts, space, max_subgroups, n_jobs=n_jobs)
+    labels = [candidate.posterior.labels for candidate in sorted(found, key=by_criterion)]
+    if adjusted_rand_score(*labels[:2]) < AGREEMENT:
+        found += descend(_descend_from_kmeans, seeds[FIRST_STARTS:], X, space, max_subgroups)
+        best, *others = sorted(found, key=by_criterion)
+        # The cells of two partitions keep every distinction that either has found.
+        crossings = [
+            best.posterior.labels * other.n_subgroups + other.posterior.labels
+            for other in others[:CROSSINGS]
+        ]
+        found += run_tasks(_descend, crossings, space, max_subgroups, n_jobs=n_jobs)
+    return min([*found, refine(space, np.ones((len(X), 1)))], key=by_criterion)
 
 
 def find_subgroups(
     X: Floats, max_subgroups: int, starts: Sequence[Ints], random_state: Seed, n_jobs: int | None
 ) -> Floats:
-    """The (n, K) membership probabilities of standardised samples, for the K that fits best."""
+    """The (n, K) membership probabilities of the samples, for the K that fits best."""
     max_subgroups = min(max_subgroups, len(X) // MIN_SUBGROUP_SIZE)
     if max_subgroups < 2:
         return np.ones((len(X), 1))
     # Random starts pick samples by position, so the samples are put in an order of their own.
-    order = np.argsort((X**2).sum(axis=1), kind="stable")
-    X = X[order]
+    order = np.argsort(np.einsum("ij,ij->i", X, X), kind="stable")
+    X, starts = X[order], [start[order] for start in starts]
     space = Coordinates.of(X)
-    seeds = spawn_seeds(random_state, max_subgroups + 1)
+    first_seed, *seeds = spawn_seeds(random_state, max_subgroups + 1)
 
-    n_clusters = min(max_subgroups, len(X) // (2 * MIN_SUBGROUP_SIZE), len(np.unique(X, axis=0)))
-    partitions = [
-        np.zeros(len(X), dtype=np.intp),
-        KMeans(n_clusters, n_init=3, max_iter=30, random_state=seeds.pop()).fit_predict(X),
-        *(start[order] for start in starts),
-    ]
-    descents = run_tasks(
-        _descend, partitions, space, max_subgroups, n_jobs=n_jobs, label="Finding subgroups"
-    )
-    best = min(descents, key=by_criterion)
+    best = _best_descent(X, space, max_subgroups, starts, first_seed, n_jobs)
     for seed in seeds:
-        memberships = _split_all(X, best, seed, n_jobs)
-        if memberships.shape[1] <= best.n_subgroups:
+        grown = _grow(X, space, best, seed, n_jobs)
+        if grown is best:
             break
-        grown = _best_on_path(space, refine(space, memberships, best), max_subgroups)
-        last, best = best, min(best, grown, key=by_criterion)
+        last, best = best, min(best, _best_on_path(space, grown, max_subgroups), key=by_criterion)
         if best.criterion > last.criterion - 2 * np.log(len(X)):
             break
     return best.posterior.memberships[np.argsort(order)]

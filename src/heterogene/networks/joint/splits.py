@@ -1,5 +1,7 @@
 """Whether one subgroup is really two, that differ in their means or only in their networks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
@@ -47,25 +49,41 @@ def _mean_leaning(scores: Floats) -> Floats:
     return np.where(scores[:, factor] > ordered[cut + margin - 1, factor], 1.0, -1.0)
 
 
-def best_split(members: Ints, X: Floats, seed: int) -> Floats:
-    """The members' memberships of two parts, or of one if no split improves the criterion."""
-    whole = np.ones((len(members), 1))
+@dataclass(frozen=True)
+class Split:
+    """The share of each of the `members` that would leave, and the criterion's fall among them."""
+
+    members: Ints
+    leaving: Floats
+    gain: float
+
+    def applied(self, memberships: Floats) -> Floats:
+        """The (n, K + 1) memberships with the leavers in a subgroup of their own."""
+        moved = np.zeros((len(memberships), 1))
+        moved[self.members, 0] = self.leaving
+        return np.hstack([memberships * (1 - moved), moved])
+
+
+def best_split(members: Ints, X: Floats, seed: int) -> Split | None:
+    """The best division of the samples `members` in two, if EM keeps any."""
     if len(members) < 2 * MIN_SUBGROUP_SIZE:
-        return whole
+        return None
     space = Coordinates.of(X[members])
-    unsplit = refine(space, whole)
-    directions = _whitened(space.rows)
+    unsplit = refine(space, np.ones((len(members), 1)))
+    directions = _whitened(space.rows).astype(np.float32)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12
-    signs = np.random.default_rng(seed).choice([-1.0, 1.0], (RANDOM_STARTS, len(members)))
+    signs = np.random.default_rng(seed).choice(np.float32([-1, 1]), (RANDOM_STARTS, len(members)))
     leanings = [
         np.sign(space.rows[:, 0]),
         _mean_leaning(space.rows),
-        *(_network_leaning(directions.astype(np.float32), s.astype(np.float32)) for s in signs),
+        *(_network_leaning(directions, start) for start in signs),
     ]
     trials = [
         refine(space, (1 + np.outer(leaning, [1.0, -1.0])) / 2, max_steps=TRIAL_STEPS)
         for leaning in leanings
     ]
-    trial = max(trials, key=lambda trial: trial.evidence)
+    trial = max(trials, key=lambda trial: (trial.n_subgroups, trial.evidence))
     split = refine(space, trial.posterior.memberships, trial)
-    return split.posterior.memberships if split.criterion < unsplit.criterion else whole
+    if split.n_subgroups < 2:
+        return None
+    return Split(members, split.posterior.memberships[:, 0], unsplit.criterion - split.criterion)

@@ -5,58 +5,23 @@ neither outliers nor samples that are merely more variable make a subgroup.
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh, qr
 from scipy.special import gammaln
 
-from heterogene.core.arrays import Floats, Ints
+from heterogene.core.arrays import Floats
 from heterogene.networks.criterion import information_criterion
 from heterogene.networks.joint import regressions
+from heterogene.networks.joint.coordinates import Coordinates
 from heterogene.networks.linalg import combine
 from heterogene.networks.mixture import VARIANCE_FLOOR, Posterior, sufficient_statistics
 
 MIN_SUBGROUP_SIZE = 5
-MAX_FACTORS = 12
 TAIL_DEGREES = np.array([3.0, 5, 8, 13, 22, 40, 80, 200, 1000])
 # EM stops when a step gains less log-likelihood than this for each sample.
 TOLERANCE = 2e-3
-ENT = 0.0
-
-
-@dataclass(frozen=True)
-class Coordinates:
-    """The samples in the basis that the regressions work in, as (n, p) and as (p, n)."""
-
-    rows: Floats
-    columns: Floats
-    n_factors: int
-
-    @classmethod
-    def of(cls, X: Floats) -> Self:
-        """The leading principal components, and then what they leave of the genes, hubs first.
-
-        Sparse regressions fit a factor that runs through many genes badly, and slices along it
-        would pass for subgroups. As a variable of its own, it is split only if it has modes.
-        """
-        n, p = X.shape
-        centered = X - X.mean(axis=0)
-        centered /= np.sqrt(np.maximum(centered.var(axis=0), VARIANCE_FLOOR))
-        correlations = centered.T @ centered / n
-        most = min(MAX_FACTORS, p // 4, n // 8)
-        variances, axes = eigh(correlations, subset_by_index=(p - 1 - most, p - 1))
-        noise_edge = (1 + np.sqrt(p / n)) ** 2
-        factors = np.flatnonzero(variances[1:] > noise_edge)[::-1] + 1
-        variances, axes = variances[factors], axes[:, factors]
-        scores = centered @ axes
-        left = correlations - axes * variances @ axes.T
-        genes = np.argsort(-(left**2).sum(axis=0), kind="stable")
-        if len(factors):
-            # Each factor replaces a gene, so that nothing is counted twice.
-            genes = genes[~np.isin(genes, qr(axes.T, mode="r", pivoting=True)[1][: len(factors)])]
-        rows = np.hstack([scores / np.sqrt(variances), centered[:, genes] - scores @ axes[genes].T])
-        return cls(np.ascontiguousarray(rows), np.ascontiguousarray(rows.T), len(factors))
+# A subgroup is charged for its weight, and as much again twice for the freedom of the search.
+PARAMETERS_PER_SUBGROUP = 3
 
 
 @dataclass(frozen=True)
@@ -84,9 +49,9 @@ class Candidate:
     @property
     def criterion(self) -> float:
         """Judges the samples' hard labels, so that slices of a continuum do not pay."""
-        hard = float(self.log_joint.max(axis=1).sum())
-        labelled = hard + ENT * (self.posterior.log_likelihood - hard) - self.occam_cost
-        return information_criterion(labelled, self.n_subgroups, np.log(len(self.log_joint)))
+        labelled = float(self.log_joint.max(axis=1).sum()) - self.occam_cost
+        n_parameters = PARAMETERS_PER_SUBGROUP * self.n_subgroups
+        return information_criterion(labelled, n_parameters, np.log(len(self.log_joint)))
 
 
 def _log_student(distances: Floats, degrees: Floats, p: int) -> Floats:
@@ -111,13 +76,11 @@ def em_step(
     statistics = sufficient_statistics(space.rows, weights)
     pooled = combine(counts / counts.sum(), statistics.covariances)
 
-    parents = np.zeros((p, regressions.MAX_PARENTS), dtype=np.intp)
-    slopes = np.zeros((*parents.shape, len(counts)))
-    sizes: Ints = np.zeros(p, dtype=np.intp)
+    found = regressions.Parents.selected(pooled, float(counts.sum()))
+    slopes = np.repeat(found.slopes[:, :, None], len(counts), axis=2)
     intercepts, variances = np.empty((2, p, len(counts)))
-    chain = (parents, slopes, sizes, intercepts, variances)
+    chain = (found.indices, slopes, found.counts, intercepts, variances)
     usage = np.full(priors.shape, 0.1)
-    regressions.select_parents(pooled, counts.sum(), VARIANCE_FLOOR, parents, slopes, sizes)
     cost = regressions.fit_deviations(
         counts,
         statistics.means,
