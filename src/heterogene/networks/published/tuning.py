@@ -19,7 +19,7 @@ from heterogene.networks.published.start import Partition, initial_partition
 from heterogene.networks.solution import Solution
 
 # "A small constant", in the paper's words.
-_MEAN_PENALTY = 0.01
+_MEAN_PENALTY = 0.001
 # Without networks, a split is also rewarded for the correlations that it mimics.
 _CHARGE_WITHOUT_NETWORKS = 4.0
 _START_ITERATIONS = 20
@@ -53,15 +53,15 @@ def fit_published(
     )
     without_networks = run_em(cohort, start, objective, _START_ITERATIONS)
     if subgroup_fusion is None:
-        subgroups = _search_subgroups(cohort, without_networks, edge_penalty, n_jobs)
+        subgroups = _search_subgroups(cohort, without_networks, n_jobs)
     else:
-        fit = _with_networks(without_networks.partition, cohort, objective, edge_penalty)
-        subgroups = Stop(fit, subgroup_fusion)
+        subgroups = Stop(without_networks, subgroup_fusion)
+    fit = _with_networks(subgroups.fit.partition, cohort, objective, edge_penalty)
 
     if group_fusion is None:
-        groups = _search_groups(cohort, subgroups.fit, edge_penalty)
+        groups = _search_groups(cohort, fit, edge_penalty)
     else:
-        groups = Stop(_regrouped(cohort, subgroups.fit, group_fusion, edge_penalty), group_fusion)
+        groups = Stop(_regrouped(cohort, fit, group_fusion, edge_penalty), group_fusion)
 
     fit = run_em(cohort, groups.fit.partition, groups.fit.objective)
     penalties = {
@@ -82,9 +82,7 @@ def _with_networks(
     return iterate(cohort, partition, replace(objective, edge_penalty=edge_penalty))
 
 
-def _search_subgroups(
-    cohort: Cohort, start: Fit, edge_penalty: float | None, n_jobs: int | None
-) -> Stop:
+def _search_subgroups(cohort: Cohort, start: Fit, n_jobs: int | None) -> Stop:
     """The best stop on the path of λ3. A split must pay both without networks and with them.
 
     A free network can absorb the difference between two subgroups' means, so the path runs
@@ -95,12 +93,13 @@ def _search_subgroups(
     fit = without_needless_subgroups(cohort, finest.fit, _CHARGE_WITHOUT_NETWORKS)
     coarser = [stop for stop in path if stop.fit.model.n_subgroups < fit.model.n_subgroups]
     stops = [Stop(fit, finest.strength), *coarser]
+    if not coarser:
+        return stops[0]
+    # The lasso's bias is larger in a smaller subgroup, and would count against every split.
+    unbiased = replace(start.objective, penalty=PENALTIES["mcp"])
     partitions = [stop.fit.partition for stop in stops]
-    fits = run_tasks(
-        _with_networks, partitions, cohort, start.objective, edge_penalty, n_jobs=n_jobs
-    )
-    best = np.argmin([fit.criterion() for fit in fits])
-    return Stop(fits[best], stops[best].strength)
+    fits = run_tasks(search_edge_penalty, partitions, cohort, unbiased, n_jobs=n_jobs)
+    return stops[np.argmin([fit.criterion() for fit in fits])]
 
 
 def _search_groups(cohort: Cohort, start: Fit, edge_penalty: float | None) -> Stop:
