@@ -16,11 +16,13 @@ def number_by_size(labels: Ints) -> Ints:
 def one_hot(labels: Ints, n_clusters: int | None = None) -> Floats:
     """The (n, K) membership matrix of labels that are numbered from 0."""
     width = int(labels.max()) + 1 if n_clusters is None else n_clusters
-    return (labels[:, None] == np.arange(width)).astype(float)
+    members: Floats = (labels[:, None] == np.arange(width)).astype(float)
+    return members
 
 
 def cluster_means(X: Floats, labels: Ints, n_clusters: int | None = None) -> Floats:
     """The (K, p) means of the clusters; an empty cluster's is zero."""
     members = one_hot(labels, n_clusters)
     shares = members / np.maximum(members.sum(axis=0), 1)
-    return shares.T.astype(X.dtype) @ X
+    means: Floats = shares.T.astype(X.dtype) @ X
+    return means

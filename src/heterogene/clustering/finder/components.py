@@ -45,4 +45,5 @@ def unit_columns(Z: Floats) -> Floats:
 
 def half_whitened(scores: Floats) -> Floats:
     """Scores with the square roots of their spreads, so that no single gradient dominates."""
-    return unit_columns(scores) * np.sqrt(np.linalg.norm(scores, axis=0))
+    tempered: Floats = unit_columns(scores) * np.sqrt(np.linalg.norm(scores, axis=0))
+    return tempered

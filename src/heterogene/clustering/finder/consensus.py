@@ -31,9 +31,9 @@ def co_assignment(partitions: Ints, weights: Floats) -> Floats:
 
 
 def vote_weights(votes: list[Votes], ks: list[int]) -> Floats:
-    """(K, geometries): a sharp eigengap gives a loud vote, and 1/K is the prior on K."""
+    """(K, geometries): a sharp eigengap gives a loud vote, and fewer clusters are likelier."""
     gaps = np.array([vote.eigengaps for vote in votes]).T
-    weights: Floats = (gaps**2 + 1e-12) / np.array(ks)[:, None]
+    weights: Floats = (gaps**2 + 1e-12) / np.array(ks)[:, None] ** 1.5
     return weights
 
 
@@ -43,11 +43,18 @@ def co_assignment_at(position: int, votes: list[Votes], weights: Floats) -> Floa
     return co_assignment(partitions, weights[position].repeat(len(partitions) // len(votes)))
 
 
-def best_agreement(together: Floats, ks: list[int], method: str) -> Agreement:
+def best_agreement(together: Floats, ks: list[int]) -> Agreement:
     """Cut the co-assignment's tree at each K, improve each cut, and keep the best."""
-    apart = squareform(np.maximum(1 - together, 0), checks=False)
-    tree = linkage(np.sqrt(apart) if method == "ward" else apart, method)
+    # 1 − co-assignment is a squared Euclidean distance, which is what Ward's method needs.
+    tree = linkage(np.sqrt(squareform(np.maximum(1 - together, 0), checks=False)), "ward")
     return max((improve(together, cut(tree, k)) for k in ks), key=lambda found: found.expected_ari)
+
+
+def firmness(together: Floats, labels: Ints) -> float:
+    """By how much the weakest cluster's members are voted together more than with another's."""
+    shares = one_hot(labels) / np.bincount(labels)
+    links = shares.T @ together @ shares
+    return float((links.diagonal() - (links - np.eye(len(links))).max(axis=1)).min())
 
 
 def improve(together: Floats, labels: Ints, max_sweeps: int = _MAX_SWEEPS) -> Agreement:

@@ -8,19 +8,22 @@ from heterogene.clustering.finder.components import principal_scores
 from heterogene.clustering.finder.consensus import (
     best_agreement,
     co_assignment_at,
+    firmness,
     improve,
     vote_weights,
 )
 from heterogene.clustering.finder.mixture import fit_mixture
+from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
 from heterogene.clustering.finder.views import gene_panels, geometries, view_scores
-from heterogene.clustering.finder.votes import Votes, cast_votes
+from heterogene.clustering.finder.votes import cast_votes
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import run_tasks
 
 _CLASSIFIER_COMPONENTS = 30
 _SAMPLES_PER_COMPONENT = 3
+_FIRM = 0.75
 
 
 def search_by_consensus(
@@ -34,13 +37,19 @@ def search_by_consensus(
     )
     weights = vote_weights(votes, ks)
     together = np.zeros((len(Y), len(Y)))
-    partitions = {}
+    partitions, firm_ks = {}, []
     for position, k in enumerate(ks):
         together_at_k = co_assignment_at(position, votes, weights)
-        partitions[k] = best_agreement(together_at_k, [k], "ward").labels
+        partitions[k] = best_agreement(together_at_k, [k]).labels
+        big_enough = np.bincount(partitions[k]).min() >= SMALLEST_SUBTYPE
+        if big_enough and firmness(together_at_k, partitions[k]) > _FIRM:
+            firm_ks.append(k)
         together += together_at_k * weights[position].sum() / weights.sum()
 
-    best = best_agreement(together, ks, "average").labels
+    best = best_agreement(together, ks).labels
+    # A small subtype hardly moves the index, so one that nearly all votes see is kept regardless.
+    if firm_ks and firm_ks[-1] > best.max() + 1:
+        best = partitions[firm_ks[-1]]
     partitions[int(best.max()) + 1] = best
     return Search(
         method="consensus",
@@ -66,5 +75,5 @@ def _pooled_space(Y: Floats, panels: list[Ints]) -> Space:
 
 def _recluster(views: list[Floats], euclidean: bool, rows: Ints, k: int, seed: int) -> Ints:
     resampled = [principal_scores(scores[rows], scores.shape[1]) for scores in views]
-    votes: list[Votes] = [cast_votes(Z, [k], seed) for Z in geometries(resampled, euclidean)]
-    return best_agreement(co_assignment_at(0, votes, vote_weights(votes, [k])), [k], "ward").labels
+    votes = [cast_votes(Z, [k], seed) for Z in geometries(resampled, euclidean)]
+    return best_agreement(co_assignment_at(0, votes, vote_weights(votes, [k])), [k]).labels

@@ -84,14 +84,14 @@ class SubtypeFinder(Clusterer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster X, samples × genes on a log-like scale."""
         X = self._training_matrix(X)
-        if self.n_clusters == len(X):
-            raise InputError(f"{len(X)} samples allow at most {len(X) - 1} clusters.")
         seed = spawn_seeds(self.random_state, 1)[0]
         with single_threaded():
             working = WorkingSet.of(X, self.dissimilarity == "correlation", seed)
-            if not working.values.any():
-                raise InputError("All samples are the same, so there is nothing to cluster.")
             Y = working.values
+            if not Y.any():
+                raise InputError("Nearly all samples are the same: there is nothing to cluster.")
+            if (self.n_clusters or 1) >= len(Y):
+                raise InputError(f"These samples allow at most {len(Y) - 1} clusters.")
             pool = most_variable(Y)
             search, tested = self._search(Y, pool, seed)
             self.p_value_ = subtype_p_value(Y[:, tested], Y[:, pool], seed, self.n_jobs)
@@ -118,6 +118,8 @@ class SubtypeFinder(Clusterer):
         options[len(preferred.classifier.weights)] = preferred
         if self.n_clusters is not None:
             chosen = options[self.n_clusters]
+            if chosen.labels.max() + 1 < self.n_clusters:
+                raise InputError(f"Too few samples differ to make {self.n_clusters} clusters.")
         else:
             chosen = preferred if self.p_value_ < SIGNIFICANCE_LEVEL else options[1]
 
@@ -128,7 +130,8 @@ class SubtypeFinder(Clusterer):
         )
         stayed = (np.bincount(searched, stability.of_samples) / np.bincount(searched))[labels]
         stayed[working.rows] = stability.of_samples
-        genes = signal_genes(X, labels)
+        stayed[working.wild] = 0
+        genes = signal_genes(X, labels, ignored=working.wild)
         self._store(
             X,
             labels,

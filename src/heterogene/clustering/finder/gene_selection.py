@@ -21,22 +21,26 @@ class SignalGenes:
     scores: Floats
 
 
-def signal_genes(X: Floats, labels: Ints) -> SignalGenes:
+def signal_genes(X: Floats, labels: Ints, ignored: Ints | None = None) -> SignalGenes:
     """Genes whose differences are both beyond noise and large enough to matter.
 
     The F test only sets a threshold: the genes made the clusters, so its p-values are not valid.
     """
-    n, p = X.shape
-    sizes = np.bincount(labels)
+    rows = np.setdiff1d(np.arange(len(X)), [] if ignored is None else ignored)
+    n, p = len(rows), X.shape[1]
+    sizes = np.bincount(labels[rows])
     between_freedom, within_freedom = len(sizes) - 1, n - len(sizes)
     if between_freedom == 0 or within_freedom == 0:
         return SignalGenes(np.zeros(p, bool), np.zeros(p))
-    means = cluster_means(X, labels)
+    counted = np.full(len(X), -1)
+    counted[rows] = labels[rows]
+    means = cluster_means(X, counted)
     between = sizes @ (means - sizes @ means / n) ** 2
     within = np.zeros(p)
     step = max(1, _BLOCK_VALUES // p)
     for start in range(0, n, step):
-        residuals = X[start : start + step] - means[labels[start : start + step]]
+        block = rows[start : start + step]
+        residuals = X[block] - means[labels[block]]
         within += np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64)
 
     # Rounding must not pass for a difference in a constant gene.

@@ -36,7 +36,8 @@ class Mixture:
     def bic(self) -> float:
         """On the scale of the log-likelihood, so higher is better. Scales are not counted."""
         n_clusters, width = self.means.shape
-        return self.log_likelihood - n_clusters * (width + 1) / 2 * math.log(len(self.memberships))
+        parameters: int = n_clusters * (width + 1)
+        return self.log_likelihood - parameters / 2 * math.log(len(self.memberships))
 
     @property
     def whitening(self) -> Floats:

@@ -23,6 +23,7 @@ from heterogene.clustering.finder.screening import (
 )
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
+from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
 
 _FEW_GENE_COMPONENTS, _MOST_COMPONENTS = 10, 25
@@ -65,17 +66,18 @@ def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed:
         if _beats_full_covariance(best, Y[:, genes]):
             space, fit, path = Space.of_genes(genes), fit_factor_mixture, refits
 
+    Z = space.project(Y)
     # A few stray samples raise the likelihood too, but are not a subtype.
     sound = {k: mixture for k, mixture in path.items() if k == 1 or _subtype_count(mixture) > 1}
     return Search(
         method="mixture",
         score_name="bic",
-        partitions={k: mixture.labels for k, mixture in path.items()},
+        partitions={k: _exactly(k, mixture, Z, seed) for k, mixture in path.items()},
         scores={k: mixture.bic - path[1].bic for k, mixture in path.items()},
         best=path[best_by_bic(sound)].labels,
         space=space,
         fit=fit,
-        recluster=partial(_recluster, fit, space.project(Y)),
+        recluster=partial(_recluster, fit, Z),
     )
 
 
@@ -88,6 +90,12 @@ def _beats_full_covariance(factor_mixture: Mixture, Y: Floats) -> bool:
     extra_parameters = p * (p + 1) / 2 - 2 * p
     full = fit_mixture(Y, factor_mixture.labels)
     return bool(factor_mixture.bic > full.bic - extra_parameters / 2 * np.log(n))
+
+
+def _exactly(n_clusters: int, mixture: Mixture, Z: Floats, seed: int) -> Ints:
+    """Where the data has fewer clusters, EM may leave one without samples."""
+    complete = len(np.unique(mixture.labels)) == n_clusters
+    return mixture.labels if complete else kmeans(Z, n_clusters, seed).labels
 
 
 def _subtype_count(mixture: Mixture) -> int:

@@ -11,6 +11,7 @@ POOL_SIZE = 2000
 MAIN_PANEL = 600
 _STANDARDISED_SPREAD = 0.05
 _SHARED_COMPONENTS = 10
+_EDGE_MARGIN = 1.02  # the largest eigenvalue of noise wobbles around the edge
 
 
 def most_variable(Y: Floats, count: int = POOL_SIZE) -> Ints:
@@ -43,15 +44,16 @@ def informative(Y: Floats) -> Mask:
     np.fill_diagonal(correlations, 0)
     # The square of a correlation between independent Gaussian genes follows a beta law.
     chance = stats.beta(0.5, max(n - 2, 1) / 2)
-    correlated: Mask = correlations.max(axis=0) ** 2 > chance.isf(1 / p**2)
+    passed: Mask = correlations.max(axis=0) ** 2 > chance.isf(1 / p**2)
     if count := components_above_noise(Y, _SHARED_COMPONENTS):
         loadings = unit_columns(principal_scores(Y, count)).T @ unit_columns(Y)
-        correlated |= (loadings**2).max(axis=0) > chance.isf(0.1 / p / count)
+        passed |= (loadings**2).max(axis=0) > chance.isf(0.1 / p / count)
 
     log_variances = np.log(np.einsum("ij,ij->j", Y, Y))
     spread = stats.median_abs_deviation(log_variances, scale="normal")
     limit = np.median(log_variances) + stats.norm.isf(0.1 / p) * max(spread, np.sqrt(2 / n))
-    return correlated | (log_variances > limit)
+    passed |= log_variances > limit
+    return passed
 
 
 def leading_genes(Y: Floats, components: int, count: int) -> Mask:
@@ -69,23 +71,27 @@ def leftover_structure(Y: Floats, scores: Floats) -> float:
     # The little that is left of a well-explained gene must not be blown up to a whole gene.
     lengths = np.maximum(np.linalg.norm(residuals, axis=0), np.linalg.norm(Y, axis=0) / 3)
     residuals /= lengths
-    shares = np.einsum("ij,ij->j", residuals, residuals) + 1e-12
-    typical_share = (shares**2).sum() / shares.sum()
-    edge = _noise_edge(len(Y) - 1 - axes.shape[1], shares.sum() / typical_share)
-    return float((principal_scores(residuals, 1) ** 2).sum() / (typical_share * edge))
+    edge = _noise_edge(len(Y) - 1 - axes.shape[1], np.einsum("ij,ij->j", residuals, residuals))
+    return float((principal_scores(residuals, 1) ** 2).sum() / edge)
 
 
 def components_above_noise(Y: Floats, most: int) -> int:
     """How many components of the standardised genes stand out from independent noise."""
-    variances = (principal_scores(unit_columns(Y), most) ** 2).sum(axis=0)
-    n, p = Y.shape
-    for taken, variance in enumerate(variances):
-        noise = (p - variances[:taken].sum()) / (p - taken)
-        if variance <= noise * _noise_edge(n - 1 - taken, p - taken):
+    standard = unit_columns(Y)
+    explained = (unit_columns(principal_scores(standard, most)).T @ standard) ** 2
+    unexplained = np.ones(Y.shape[1])
+    for taken, shares in enumerate(explained):
+        if shares.sum() <= _EDGE_MARGIN * _noise_edge(len(Y) - 1 - taken, unexplained):
             return taken
-    return len(variances)
+        unexplained -= shares
+    return len(explained)
 
 
-def _noise_edge(freedom: int, n_genes: float) -> float:
-    """Marchenko and Pastur's largest eigenvalue of the correlations of independent genes."""
-    return float((1 + np.sqrt(n_genes / max(freedom, 1))) ** 2)
+def _noise_edge(freedom: int, sums_of_squares: Floats) -> float:
+    """Marchenko and Pastur's largest eigenvalue for independent genes.
+
+    Genes of unequal size count as fewer and larger equal ones, with the same two moments.
+    """
+    sizes = np.maximum(sums_of_squares, 1e-12)
+    typical = (sizes**2).sum() / sizes.sum()
+    return float(typical * (1 + np.sqrt(sizes.sum() / typical / max(freedom, 1))) ** 2)

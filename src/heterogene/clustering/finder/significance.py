@@ -14,7 +14,11 @@ import numpy as np
 
 from heterogene.clustering.finder.components import principal_scores, unit_columns
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
-from heterogene.clustering.finder.screening import components_above_noise, leading_genes, normal_scores
+from heterogene.clustering.finder.screening import (
+    components_above_noise,
+    leading_genes,
+    normal_scores,
+)
 from heterogene.core.arrays import Floats
 from heterogene.core.parallel import run_tasks, spawn_seeds
 
