@@ -77,7 +77,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def get_support(self, indices: bool = False) -> Mask | Ints:
         """The selected genes, as a mask or as column numbers."""
         check_is_fitted(self)
-        return np.flatnonzero(self.support_) if indices else self.support_
+        support: Mask = self.support_
+        return np.flatnonzero(support) if indices else support
 
     def predict_proba(self, X: Any) -> Floats:
         """Each sample's (n, K) probabilities of belonging to the clusters."""

@@ -14,6 +14,7 @@ from sklearn.utils._param_validation import Interval
 from heterogene.clustering.base import Clusterer
 from heterogene.clustering.kmeans import kmeans, refine, sketch
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
+from heterogene.clustering.stability import agreement
 from heterogene.clustering.sums_of_squares import between_squares, permuted_genes
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size
@@ -22,12 +23,16 @@ from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
 _N_BOUNDS = 10
 _N_STARTS = 20
 _MAX_ALTERNATIONS = 20
+# An adjusted Rand index that lets about one sample in a hundred change its cluster.
+_SAME_CLUSTERS = 0.95
 
 
 @dataclass(frozen=True)
 class _Solution:
     labels: Ints
-    objective: float
+    between: Floats
+    bound: float = np.inf
+    objective: float = 0.0
 
 
 def gene_weights(between: Floats, bound: float) -> Floats:
@@ -57,44 +62,48 @@ def _reassign(X: Floats, labels: Ints, weights: Floats) -> Ints:
     return refine(X[:, genes] * np.sqrt(weights[genes]), labels).labels
 
 
-def _smallest_bound(X: Floats, labels: Ints, bounds: Floats) -> float:
-    """The first bound at which the partition is a solution; it is one at the last."""
-    between = between_squares(X, labels)
-    for bound in bounds[:-1]:
-        if (_reassign(X, labels, gene_weights(between, bound)) == labels).all():
-            return float(bound)
-    return float(bounds[-1])
+def _alternate(X: Floats, start: _Solution, bound: float) -> _Solution:
+    """Weights and k-means in turn, until the partition stays."""
+    labels, between = start.labels, start.between
+    for _ in range(_MAX_ALTERNATIONS):
+        weights = gene_weights(between, bound)
+        moved = _reassign(X, labels, weights)
+        if (moved == labels).all():
+            break
+        labels, between = moved, between_squares(X, moved)
+    return _Solution(labels, between, float(bound), float(weights @ between))
 
 
-def _paths(X: Floats, counts: range, bounds: Floats, seed: int) -> list[list[_Solution]]:
-    """A solution for each count and each bound; a bound starts from the one before it."""
+def _sparsest(X: Floats, solution: _Solution, bounds: Floats) -> _Solution:
+    """The solution at the smallest of the lower bounds that has nearly the same clusters."""
+    for bound in bounds[bounds < solution.bound]:
+        sparser = _alternate(X, solution, bound)
+        if agreement(sparser.labels, solution.labels) >= _SAME_CLUSTERS:
+            return sparser
+    return solution
+
+
+def _starts(X: Floats, counts: range, seed: int) -> list[_Solution]:
+    """Plain k-means, for each count."""
     narrow = sketch(X, seed)
-    paths = []
-    for count in counts:
-        labels = kmeans(narrow, count, seed, _N_STARTS).labels
-        between = between_squares(X, labels)
-        path = []
-        for bound in bounds:
-            weights = gene_weights(between, bound)
-            for _ in range(_MAX_ALTERNATIONS):
-                moved = _reassign(X, labels, weights)
-                if (moved == labels).all():
-                    break
-                labels, between = moved, between_squares(X, moved)
-                weights = gene_weights(between, bound)
-            path.append(_Solution(labels, float(weights @ between)))
-        paths.append(path)
-    return paths
+    partitions = [kmeans(narrow, count, seed, _N_STARTS).labels for count in counts]
+    return [_Solution(labels, between_squares(X, labels)) for labels in partitions]
 
 
-def _log_objectives(paths: list[list[_Solution]]) -> Floats:
-    objectives = [[solution.objective for solution in path] for path in paths]
+def _log_objectives(X: Floats, starts: list[_Solution], bounds: Floats) -> Floats:
+    """(counts, bounds). Each bound starts from the solution of the one before it."""
+    objectives = np.empty((len(starts), len(bounds)))
+    for row, solution in enumerate(starts):
+        for column, bound in enumerate(bounds):
+            solution = _alternate(X, solution, bound)
+            objectives[row, column] = solution.objective
     logs: Floats = np.log(np.maximum(objectives, np.finfo(float).tiny))
     return logs
 
 
 def _reference(seed: int, X: Floats, counts: range, bounds: Floats) -> Floats:
-    return _log_objectives(_paths(permuted_genes(X, seed), counts, bounds, seed))
+    permuted = permuted_genes(X, seed)
+    return _log_objectives(permuted, _starts(permuted, counts, seed), bounds)
 
 
 class SparseKMeans(Clusterer):
@@ -104,7 +113,7 @@ class SparseKMeans(Clusterer):
     ----------
     n_clusters : the number of clusters; None chooses it, from 2 to `max_clusters`, by the gap.
     l1_bound : s, at least 1; smaller keeps fewer genes. None chooses it by the gap.
-    fewest_genes : keep the gap's clusters, but lower its bound as far as they stay a solution.
+    fewest_genes : lower the gap's bound as far as the clusters stay nearly the same.
     n_permutations : the permuted matrices of the gap statistic.
     dissimilarity : "euclidean", or "correlation" between samples.
 
@@ -156,22 +165,24 @@ class SparseKMeans(Clusterer):
 
         with single_threaded():
             matrix = ScaledMatrix.of(X, self.dissimilarity)
-            paths = _paths(matrix.values, counts, bounds, seed)
-        self.gaps_ = None
-        row, column = 0, len(bounds) - 1
-        if most > 1 and len(counts) * len(bounds) > 1:
-            shared = matrix.values, counts, bounds
-            nulls = run_tasks(_reference, seeds, *shared, n_jobs=self.n_jobs, label="Permutations")
-            self.gaps_ = _log_objectives(paths) - np.mean(nulls, axis=0)
-            row, column = divmod(int(self.gaps_.argmax()), len(bounds))
+            Z = matrix.values
+            starts = _starts(Z, counts, seed)
+            self.gaps_ = None
+            row, column = 0, len(bounds) - 1
+            if most > 1 and len(counts) * len(bounds) > 1:
+                references = run_tasks(
+                    _reference, seeds, Z, counts, bounds, n_jobs=self.n_jobs, label="Permutations"
+                )
+                self.gaps_ = _log_objectives(Z, starts, bounds) - np.mean(references, axis=0)
+                row, column = divmod(int(self.gaps_.argmax()), len(bounds))
 
-        labels = number_by_size(paths[row][column].labels)
-        bound = float(bounds[column])
-        if self.fewest_genes:
-            bound = _smallest_bound(matrix.values, labels, bounds[: column + 1])
-        # No gene defines a single cluster.
-        weights = gene_weights(between_squares(matrix.values, labels), bound) * labels.any()
-        rule = matrix.classifier(labels, cluster_means(matrix.values, labels), weights)
+            solution = _alternate(Z, starts[row], bounds[column])
+            if self.fewest_genes:
+                solution = _sparsest(Z, solution, bounds)
+            labels = number_by_size(solution.labels)
+            # No gene defines a single cluster.
+            weights = gene_weights(solution.between, solution.bound) * labels.any()
+            rule = matrix.classifier(labels, cluster_means(Z, labels), weights)
         self._store(X, labels, support=weights > 0, gene_scores=weights, classifier=rule)
-        self.l1_bound_ = bound
+        self.l1_bound_ = solution.bound
         return self

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import differential_evolution
 
-from heterogene.clustering.birclust.candidates import SMALL_COUPLING, Choice, without_fusion
+from heterogene.clustering.birclust.candidates import (
+    SMALL_COUPLING,
+    Choice,
+    plain_choice,
+    without_fusion,
+)
 from heterogene.clustering.birclust.centroids import Penalties
 from heterogene.clustering.birclust.solver import Fit, Problem
 from heterogene.clustering.sums_of_squares import between_squares, permuted_genes, total_squares
@@ -14,28 +19,32 @@ from heterogene.core.parallel import run_tasks
 
 _POPULATION_PER_PENALTY = 5
 _N_GENERATIONS = 6
+_LEAST_SHARE = 1e-12
+# Below any gap, and finite for the search's test of convergence.
+_TOO_FEW_CLUSTERS = 2 * float(np.log(_LEAST_SHARE))
 
 
 @dataclass(frozen=True)
 class GapStatistic:
-    """Equation 7. The references stay fixed, so that it is one function of the penalties."""
+    """Equation 7, for the data and then its references, which stay fixed over the search."""
 
-    problem: Problem
-    references: list[Problem]
+    problems: list[Problem]
     counts: range
     total: float
 
     def __call__(self, penalties: Penalties) -> float:
-        expected = [self._log_within(reference, penalties) for reference in self.references]
-        return float(np.mean(expected) - self._log_within(self.problem, penalties))
+        fits = [problem.solve(problem.pilot, penalties) for problem in self.problems]
+        if len(fits[0].centroids) < self.counts[0]:
+            return _TOO_FEW_CLUSTERS
+        between = [
+            between_squares(problem.X, fit.labels(self.count(fit, penalties))).sum()
+            for problem, fit in zip(self.problems, fits, strict=True)
+        ]
+        log_within = np.log(np.maximum(1 - np.array(between) / self.total, _LEAST_SHARE))
+        return float(log_within[1:].mean() - log_within[0])
 
     def count(self, fit: Fit, penalties: Penalties) -> int:
         return int(np.clip(fit.count_at(penalties.threshold), self.counts[0], self.counts[-1]))
-
-    def _log_within(self, problem: Problem, penalties: Penalties) -> float:
-        fit = problem.solve(problem.pilot, penalties)
-        between = between_squares(problem.X, fit.labels(self.count(fit, penalties))).sum()
-        return float(np.log(max(1 - between / self.total, 1e-12)))
 
 
 def tune_by_gap(
@@ -43,7 +52,7 @@ def tune_by_gap(
 ) -> Choice:
     """Search log λ1, τ and log λ3, with one permuted reference for each seed."""
     references = run_tasks(_reference, seeds, problem, n_jobs=n_jobs)
-    gap = GapStatistic(problem, references, counts, float(total_squares(problem.X).sum()))
+    gap = GapStatistic([problem, *references], counts, float(total_squares(problem.X).sum()))
     exits = problem.exit_penalties[problem.exit_penalties > 0]
     widest = problem.solve(problem.pilot, without_fusion(0.0)).merge_thresholds.max(initial=0)
     bounds = [(np.log(SMALL_COUPLING), 0), (0, widest), np.log([exits.min() / 2, exits.max()])]
@@ -65,6 +74,8 @@ def tune_by_gap(
         updating="deferred",
         rng=seeds[0],
     )
+    if -search.fun == _TOO_FEW_CLUSTERS:
+        return plain_choice(problem, counts[0])
     best = penalties_at(search.x)
     return Choice(problem.pilot, best, gap.count(problem.solve(problem.pilot, best), best))
 

@@ -43,9 +43,11 @@ def tune_by_likelihood(
     best, best_evidence, evidence = plain_choice(problem, counts.start), -np.inf, 0.0
     coarser = None
     for count, partitions in _explore(problem, grid, counts, seeds, n_jobs).items():
+        # A covariance needs clearly more residuals than dimensions.
+        widest = min(components.shape[1], max((len(components) - count) // 3, 1))
         looks = []
         for extra, price in _PRICE_BY_EXTRA_COMPONENTS.items():
-            dimension = min(count + extra, components.shape[1])
+            dimension = min(count + extra, widest)
             cluster_in_bic = (dimension + 1) * np.log(len(components)) / 2
             scores = log_likelihoods(components, partitions.labels, dimension) / cluster_in_bic
             gain = 0.0

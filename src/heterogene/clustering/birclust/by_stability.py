@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import compress
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
 
 from heterogene.clustering.birclust.candidates import (
     Candidate,
@@ -15,6 +14,7 @@ from heterogene.clustering.birclust.candidates import (
     without_fusion,
 )
 from heterogene.clustering.birclust.solver import Problem
+from heterogene.clustering.stability import agreement, random_halves
 from heterogene.core.arrays import Ints
 from heterogene.core.parallel import run_tasks, spawn_seeds
 
@@ -57,13 +57,13 @@ def _setting(candidate: Candidate) -> Setting:
 
 
 def _split(seed: int, problem: Problem, grid: list[float], counts: range) -> dict[Setting, float]:
-    halves = np.array_split(np.random.default_rng(seed).permutation(len(problem.X)), 2)
+    halves = random_halves(len(problem.X), seed)
     first, second = (
         _labels_from(rows, problem, grid, counts, half_seed)
         for rows, half_seed in zip(halves, spawn_seeds(seed, 2), strict=True)
     )
     return {
-        setting: adjusted_rand_score(labels, second[setting])
+        setting: agreement(labels, second[setting])
         for setting, labels in first.items()
         if setting in second
     }

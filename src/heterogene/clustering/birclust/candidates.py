@@ -13,6 +13,7 @@ from heterogene.clustering.birclust.centroids import Penalties
 from heterogene.clustering.birclust.solver import Fit, Problem
 from heterogene.clustering.sums_of_squares import between_squares, total_squares
 from heterogene.core.arrays import Ints
+from heterogene.core.labels import one_hot
 
 SMALL_COUPLING = 1e-3
 _N_SPARSE_LEVELS = 3
@@ -69,10 +70,13 @@ def candidates(
 
     Several centroids can follow a long cluster; one centroid is steadier in a round one.
     """
+    part_sums = one_hot(fit.parts).T @ problem.X
     for count in range(counts.start, min(counts.stop, len(fit.centroids) + 1)):
         yield Candidate(fit, gene_penalty, count, pooled=False)
         if 1 < count < len(fit.centroids):
-            pooled = problem.solve(fit.labels(count), without_fusion(gene_penalty))
+            cluster_of = fit.cluster_of(count)
+            sums = one_hot(cluster_of).T @ part_sums
+            pooled = problem.solve(cluster_of[fit.parts], without_fusion(gene_penalty), sums)
             if len(pooled.centroids) == count:
                 yield Candidate(pooled, gene_penalty, count, pooled=True)
 

@@ -45,7 +45,7 @@ class Centroids:
 
 
 def solve_centroids(
-    sums: Floats, sizes: Floats, weights: Floats, penalties: Penalties, tolerance: float = 1e-6
+    sums: Floats, sizes: Ints, weights: Floats, penalties: Penalties, tolerance: float = 1e-6
 ) -> Centroids:
     """The centroids for (K, p) cluster sums and the genes' adaptive weights w."""
     gene_penalties = penalties.gene * weights

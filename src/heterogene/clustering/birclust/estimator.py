@@ -19,7 +19,7 @@ from heterogene.clustering.birclust.centroids import FUSIONS, Penalties
 from heterogene.clustering.birclust.path import SolutionPath, trace_path
 from heterogene.clustering.birclust.solver import Fit, Problem
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
-from heterogene.core.arrays import Seed
+from heterogene.core.arrays import Floats, Seed
 from heterogene.core.labels import number_by_size
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.errors import InputError
@@ -147,14 +147,15 @@ class BiRClust(Clusterer):
         tune = tune_by_likelihood if self.tuning == "likelihood" else tune_by_stability
         return tune(problem, counts, seeds, self.n_jobs)
 
-    def _store_fit(self, X: Any, matrix: ScaledMatrix, fit: Fit, n_clusters: int) -> None:
+    def _store_fit(self, X: Floats, matrix: ScaledMatrix, fit: Fit, n_clusters: int) -> None:
         labels = number_by_size(fit.labels(n_clusters))
         cluster_of = np.empty(len(fit.centroids), np.int64)
         cluster_of[fit.parts] = labels
         # No gene defines a single cluster.
         centroids = fit.on_all_genes(X.shape[1]) * labels.any()
-        support = centroids.any(axis=0)
         spreads = np.sqrt(np.bincount(fit.parts) @ centroids**2 / len(X)) * matrix.unit
-        rule = replace(matrix.classifier(fit.parts, centroids, support), cluster_of=cluster_of)
+        support = spreads > 0
+        rule = matrix.classifier(fit.parts, centroids, support.astype(float))
+        rule = replace(rule, cluster_of=cluster_of)
         self._store(X, labels, support=support, gene_scores=spreads, classifier=rule)
         self.parts_ = fit.parts

@@ -21,8 +21,9 @@ def principal_components(narrow: Floats, count: int) -> Floats:
     """Scores on at most `count` components, scaled so that the first has variance 1."""
     left, singular_values, _ = np.linalg.svd(narrow, full_matrices=False)
     count = min(count, int((singular_values > 1e-6 * singular_values[0]).sum()))
-    scores: Floats = left[:, :count] * singular_values[:count] / singular_values[0]
-    return scores * len(narrow) ** 0.5
+    deviations = singular_values[:count] / singular_values[0]
+    scores: Floats = left[:, :count] * deviations * np.sqrt(len(narrow))
+    return scores
 
 
 def log_likelihoods(components: Floats, partitions: Ints, dimension: int) -> Floats:

@@ -115,10 +115,13 @@ class Problem:
         narrow = sketch(self.X[:, kept]) if gene_penalty > 0 and kept.any() else self.sketch
         return [kmeans(narrow, self.n_start_clusters, seed, n_init=1).labels for seed in seeds]
 
-    def solve(self, start: Ints, penalties: Penalties) -> Fit:
-        """The local minimum of equation 4 that is reached from the partition `start`."""
+    def solve(self, start: Ints, penalties: Penalties, sums: Floats | None = None) -> Fit:
+        """The local minimum of equation 4 that is reached from the partition `start`.
+
+        Passing the `sums` of its clusters saves a pass over the matrix.
+        """
         parts = start
-        sums = one_hot(parts).T @ self.X
+        sums = one_hot(parts).T @ self.X if sums is None else sums.copy()
         for _ in range(_MAX_REASSIGNMENTS):
             sizes = np.bincount(parts, minlength=len(sums))
             if not sizes.all():

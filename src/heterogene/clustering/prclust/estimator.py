@@ -1,6 +1,7 @@
-"""The PRclust estimator, and its tuning by generalised cross-validation."""
+"""The PRclust estimator, and its tuning by stability."""
 
 import warnings
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -13,17 +14,24 @@ from heterogene.clustering.base import Clusterer
 from heterogene.clustering.kmeans import gram_factor
 from heterogene.clustering.prclust.fusion import distances_between, fuse
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
+from heterogene.clustering.stability import agreement, random_halves
 from heterogene.clustering.sums_of_squares import between_squares
-from heterogene.core.arrays import Floats, Seed
+from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size
 from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
 from heterogene.errors import InputError
 
 MAX_SAMPLES = 2000
-_N_TRUNCATIONS = 8
+_N_TRUNCATIONS = 12
 _PENALTIES_PER_TRUNCATION = (0.1, 0.6)
-# The noise that measures the degrees of freedom, as a share of the distance between neighbours.
-_PERTURBATION = 0.25
+
+
+@dataclass(frozen=True)
+class _Half:
+    """Some of the samples, and for every sample the place among them of its nearest."""
+
+    rows: Ints
+    nearest: Ints
 
 
 class PRclust(Clusterer):
@@ -35,8 +43,8 @@ class PRclust(Clusterer):
     ----------
     n_clusters : the number of clusters, if it is known.
     fusion_penalty, truncation : λ and τ, on the input's scale. What is None is chosen by
-        generalised cross-validation.
-    n_perturbations : the noisy copies of the matrix that measure the degrees of freedom.
+        stability.
+    n_splits : the random splits into halves that measure stability.
     dissimilarity : "euclidean", or "correlation" between samples.
 
     Attributes
@@ -48,7 +56,7 @@ class PRclust(Clusterer):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
         "fusion_penalty": [Interval(Real, 0, None, closed="left"), None],
         "truncation": [Interval(Real, 0, None, closed="left"), None],
-        "n_perturbations": [COUNT],
+        "n_splits": [COUNT],
     }
 
     def __init__(
@@ -57,7 +65,7 @@ class PRclust(Clusterer):
         *,
         fusion_penalty: float | None = None,
         truncation: float | None = None,
-        n_perturbations: int = 4,
+        n_splits: int = 3,
         dissimilarity: str = "euclidean",
         random_state: Seed = 0,
         n_jobs: int | None = None,
@@ -65,7 +73,7 @@ class PRclust(Clusterer):
         self.n_clusters = n_clusters
         self.fusion_penalty = fusion_penalty
         self.truncation = truncation
-        self.n_perturbations = n_perturbations
+        self.n_splits = n_splits
         self.dissimilarity = dissimilarity
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -105,8 +113,8 @@ class PRclust(Clusterer):
     def _choose(self, Z: Floats, unit: float) -> tuple[float, float]:
         distances = distances_between(Z)
         if self.truncation is None:
-            # From a neighbour for every other sample to a quarter of the cohort.
-            neighbours = np.geomspace(0.5, len(Z) / 4, _N_TRUNCATIONS)
+            # From a neighbour for every other sample to half the cohort.
+            neighbours = np.geomspace(0.5, len(Z) / 2, _N_TRUNCATIONS)
             pairs = distances[np.triu_indices(len(Z), 1)]
             # Just past a distance, so that rounding cannot decide whether its pair attracts.
             truncations = np.quantile(pairs, neighbours / len(Z)) * (1 + 1e-6)
@@ -121,25 +129,28 @@ class PRclust(Clusterer):
         if len(settings) == 1:
             return settings[0]
 
-        spacing = max(float(np.median(distances.min(axis=1))), 1e-3)
-        noise = np.random.default_rng(spawn_seeds(self.random_state, 1)).normal(
-            scale=_PERTURBATION * spacing / np.sqrt(2 * Z.shape[1]),
-            size=(self.n_perturbations, *Z.shape),
-        )
+        np.fill_diagonal(distances, 0)
+        halves = [
+            _Half(rows, distances[:, rows].argmin(axis=1))
+            for seed in spawn_seeds(self.random_state, self.n_splits)
+            for rows in random_halves(len(Z), seed)
+        ]
         fewest = self.n_clusters or 1
-        errors = run_tasks(
-            _cross_validate, settings, Z, noise, fewest, n_jobs=self.n_jobs, label="Penalties"
+        stabilities = run_tasks(
+            _stability, settings, Z, halves, fewest, n_jobs=self.n_jobs, label="Penalties"
         )
         # If every setting fuses too much, none is used, and the samples are joined as they are.
-        return settings[int(np.argmin(errors))] if np.isfinite(errors).any() else (0.0, 0.0)
+        return settings[np.argmax(stabilities)] if np.isfinite(stabilities).any() else (0.0, 0.0)
 
 
-def _cross_validate(setting: tuple[float, float], Z: Floats, noise: Floats, fewest: int) -> float:
-    """RSS / (1 − df / size)², where df measures how far the centroids follow added noise."""
-    fusion = fuse(Z, *setting)
-    if len(fusion.centroids) < fewest:
-        return np.inf
-    responses = np.array([fuse(Z + draw, *setting).fitted - fusion.fitted for draw in noise])
-    followed = (responses * noise).sum() / (noise**2).sum()
-    residual = ((Z - fusion.fitted) ** 2).sum()
-    return float(residual / (1 - followed) ** 2) if followed < 1 else np.inf
+def _stability(setting: tuple[float, float], Z: Floats, halves: list[_Half], fewest: int) -> float:
+    """How well the clusters of half the samples predict those of all of them."""
+    penalty, truncation = setting
+    whole = fuse(Z, penalty, truncation)
+    if len(whole.centroids) < fewest:
+        return -np.inf
+    if len(whole.centroids) == 1:
+        return 0.0
+    # With half as many neighbours, each must pull twice as hard.
+    predictions = [fuse(Z[h.rows], 2 * penalty, truncation).labels[h.nearest] for h in halves]
+    return float(np.mean([agreement(whole.labels, labels) for labels in predictions]))
