@@ -61,6 +61,15 @@ def test_networks_share_a_layout_in_which_no_gene_hides_another():
     assert len({*zip(first.x.round(1), first.y.round(1), strict=True)}) == 20
 
 
+def test_the_tree_has_every_level():
+    findings = made_up(n=120, k=6)
+    findings.summary["evidence"]["networks"]["tree"].insert(0, [1, 1, 1, 1, 2, 2])
+    boxes = {box.text: (box.x, box.y) for box in plots.tree(findings).layout.annotations}
+    assert boxes["<b>Branch 1</b><br>80"] == (1, 1.5)
+    assert boxes["<b>Group 3</b><br>40"] == (2, 4.5)
+    assert boxes["<b>Subgroup 6</b><br>20"] == (3, 5)
+
+
 def test_fourteen_clusters_have_their_own_colours():
     findings = made_up(n=140, k=14, clinical=False)
     for partition, count in (("cluster", 14), ("subgroup", 14), ("group", 7)):

@@ -94,7 +94,10 @@ def made_up(
         "evidence": {
             "p_value": 0.002 if k > 1 else 0.4,
             "stability": [0.95] * k,
-            "networks": {"panel": "every gene"},
+            "networks": {
+                "panel": "every gene",
+                "tree": [[level // 2 + 1 for level in range(k)], list(range(1, k + 1))],
+            },
         },
         "settings": {"method": "auto", "network_method": "joint", "k": None, "seed": 0},
         "versions": {"heterogene": "0"},

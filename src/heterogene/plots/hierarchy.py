@@ -32,26 +32,35 @@ def _cluster_bars(findings: Findings, subgroups: pd.Index) -> list[Spec]:
 
 
 def tree(findings: Findings) -> go.Figure:
-    """Groups and their subgroups, and beside each subgroup the clusters of its samples."""
-    style.labels_of(findings, "subgroup")
-    samples = findings.samples
-    leaves = samples.groupby(["group", "subgroup"]).size().reset_index(name="size")
-    middle = (len(leaves) - 1) / 2
+    """Groups and their subgroups, and beside each subgroup the clusters of its samples.
+
+    Any further levels of the hierarchy stand to the left of the groups.
+    """
+    sizes = np.bincount(style.labels_of(findings, "subgroup"))
+    samples, nodes = findings.samples, findings.summary["evidence"]["networks"]["tree"]
+    levels = [*(f"level {depth}" for depth in range(1, len(nodes) - 1)), "group", "subgroup"]
+    leaves = pd.DataFrame(np.transpose(nodes), columns=levels).sort_values(
+        levels, ignore_index=True
+    )
     branches: list[tuple[float | None, float | None]] = []
-    boxes = [style.label(f"All<br>{len(samples):,}", 0, middle, bordercolor=style.GREY)]
+    root = (len(leaves) - 1) / 2
+    boxes = [style.label(f"All<br>{len(samples):,}", 0, root, bordercolor=style.GREY)]
 
-    def branch(partition: str, level: int, size: int, x: int, parent: float, y: float) -> None:
-        elbow = x - 0.55
-        branches.extend([(x - 1, parent), (elbow, parent), (elbow, y), (x, y), (None, None)])
-        colour = style.level_colour(findings, partition, level)
-        text = f"<b>{style.level_name(partition, level)}</b><br>{size:,}"
-        boxes.append(style.label(text, x, y, bordercolor=colour))
+    def grow(members: pd.DataFrame, x: int, parent: float) -> None:
+        kind = levels[x - 1]
+        for number, own in members.groupby(kind):
+            y, elbow = float(np.mean(own.index)), x - 0.55
+            branches.extend([(x - 1, parent), (elbow, parent), (elbow, y), (x, y), (None, None)])
+            named = kind in samples
+            name = style.level_name(kind, number) if named else f"Branch {number}"
+            colour = style.level_colour(findings, kind, number) if named else style.GREY
+            text = f"<b>{name}</b><br>{sizes[own['subgroup']].sum():,}"
+            boxes.append(style.label(text, x, y, bordercolor=colour))
+            if x < len(levels):
+                grow(own, x + 1, y)
 
-    for group, members in leaves.groupby("group"):
-        centre = float(np.mean(members.index))
-        branch("group", group, members["size"].sum(), 1, middle, centre)
-        for leaf in members.itertuples():
-            branch("subgroup", leaf.subgroup, leaf.size, 2, centre, leaf.Index)
+    grow(leaves, 1, root)
+
     x, y = zip(*branches, strict=True)
     lines = {
         "type": "scatter",
@@ -63,12 +72,13 @@ def tree(findings: Findings) -> go.Figure:
         "showlegend": False,
     }
     bars = _cluster_bars(findings, pd.Index(leaves["subgroup"])) if "cluster" in samples else []
+    split = min(0.17 + 0.15 * len(levels), 0.75) if bars else 0.9
     return style.figure(
         [lines, *bars],
         style.FULL_WIDTH,
         54 * len(leaves) + (60 if bars else 20),
-        xaxis=style.HIDDEN_AXIS | {"range": [-0.3, 2.45], "domain": [0, 0.47 if bars else 0.7]},
-        xaxis2={"domain": [0.48, 1], "title": {"text": "Samples, by cluster"}},
+        xaxis=style.HIDDEN_AXIS | {"range": [-0.3, len(levels) + 0.45], "domain": [0, split]},
+        xaxis2={"domain": [split + 0.01, 1], "title": {"text": "Samples, by cluster"}},
         yaxis=style.HIDDEN_AXIS | {"range": [len(leaves) - 0.5, -0.5]},
         annotations=[box | {"bgcolor": "white", "borderwidth": 2, "borderpad": 4} for box in boxes],
         barmode="stack",

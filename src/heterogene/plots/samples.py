@@ -37,7 +37,9 @@ def _parting_plane(scores: Floats, labels: Ints) -> Floats:
     turn = np.eye(span.shape[1], 2).ravel()
     if span.shape[1] > 2 and spread.any():
         turn = minimize(crowding, turn + 0.1, method="L-BFGS-B", options={"maxiter": 30}).x
-    return np.asarray(scores @ plane(turn))
+    axes = plane(turn)
+    # Not the mirror image of the leading components, where it is much the same view.
+    return np.asarray(scores @ (axes * np.where(np.diag(axes) < 0, -1, 1)))
 
 
 def sample_map(

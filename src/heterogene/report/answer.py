@@ -15,6 +15,7 @@ from heterogene.report.wording import SIGNIFICANT, listed, numbered
 STABLE = 0.75
 _LOWEST_P = 0.005  # that the simulated null of the default method can give
 _FEW_SAMPLES, _FEW_EVENTS = 60, 10
+_UNTESTED = "It does not test whether there are subtypes at all; the default method does."
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,17 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
     samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"].get("p_value")
     if summary["settings"].get("k"):
         return f"One cluster of {samples}, as requested", "The data were not allowed to choose."
-    if p_value is not None and p_value < SIGNIFICANT:
+    if p_value is None:
+        return f"One cluster of {samples}", f"The method found no division. {_UNTESTED}"
+    if p_value < SIGNIFICANT:
         return (
             f"No clear subtypes in {samples}",
             "The cohort has more structure than one population would give "
             f"({_simulated(p_value)}), but no division held up. A gradient or a few outlying "
             "samples can do that.",
         )
-    if p_value is not None:
-        reason = f"The samples look like one population ({style.p_text(p_value)})."
-    else:
-        reason = "No division of the samples was better supported than one population."
+    reason = f"The samples look like one population ({style.p_text(p_value)})."
+
     limit = (
         "A cohort this small can miss"
         if summary["n_samples"] < _FEW_SAMPLES
@@ -61,10 +62,7 @@ def _clusters(findings: Findings) -> tuple[str, str]:
     unstable = [k for k, value in enumerate(stability or [], 1) if value < STABLE]
     supported = p_value is not None and p_value < SIGNIFICANT
     if p_value is None:
-        sentences = [
-            "This method does not test whether there are subtypes at all, and can divide a "
-            "single population; the default method tests that."
-        ]
+        sentences = [f"This method can divide even a single population. {_UNTESTED}"]
     elif supported:
         sentences = [
             f"One population is unlikely to give this much structure ({_simulated(p_value)})."
@@ -90,8 +88,11 @@ def _clusters(findings: Findings) -> tuple[str, str]:
 def _subgroups(findings: Findings) -> tuple[str, str]:
     summary = findings.summary
     samples = counted(summary["n_samples"], "sample")
-    if summary["settings"].get("groups") or summary["settings"].get("subgroups"):
-        return f"Networks of {_nesting(findings)}", f"The labels of the {samples} were given."
+    if given := [level for level in ("groups", "subgroups") if summary["settings"].get(level)]:
+        return (
+            f"Networks of {_nesting(findings)}",
+            f"The {listed(given)} of the {samples} were given.",
+        )
     if summary["n_subgroups"] == 1:
         return (
             f"No evidence of subgroups in {samples}",
@@ -124,7 +125,8 @@ def _sizes(findings: Findings, partition: str) -> str:
     span = f"1 {'and' if len(sizes) == 2 else 'to'} {len(sizes)}"
     text = f"{partition.capitalize()}s {span} hold {listed((f'{n:,}' for n in sizes), 20)} samples."
     confidence = findings.samples.get(f"{partition}_confidence")
-    if confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
+    given = findings.summary["settings"].get(f"{partition}s")
+    if not given and confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
         text += f" The assignment of {counted(unsure, 'sample')} is unsure."
     return text
 
