@@ -37,7 +37,9 @@ def write_table(path: Path, samples: int, genes: int, kind: str) -> None:
         rows, columns = columns, rows
     logs = rng.normal(7, 2, (200, len(columns)))
     block = (2**logs).astype(int) if kind == "counts" else logs.round(3)
-    lines = ["\t".join(map(str, row)) for row in block.tolist()]
+    if kind == "2% missing":
+        block[rng.random(block.shape) < 0.02] = np.nan
+    lines = ["\t".join(map(str, row)).replace("nan", "NA") for row in block.tolist()]
     with path.open("w") as file:
         file.write("\t".join(["id", *columns]) + "\n")
         file.writelines(f"{name}\t{lines[at % len(lines)]}\n" for at, name in enumerate(rows))
@@ -77,7 +79,7 @@ def main() -> None:
     options = parser.parse_args()
     cases = [
         (SAMPLES, GENES, kind, list(READERS), options.repeats)
-        for kind in ("logs", "counts", "samples in rows")
+        for kind in ("logs", "counts", "2% missing", "samples in rows")
     ]
     if not options.no_growth:
         larger = [(10 * SAMPLES, GENES), (SAMPLES, 10 * GENES)]

@@ -36,6 +36,10 @@ def test_join_is_by_id_however_the_table_is_saved(save, text):
     assert table.to_dict("list") == {"age": [51, 62.5, 70], "sex": ["female", "male", "male"]}
 
 
+def test_one_variable_under_an_empty_corner(save):
+    assert ages(save(",age\nb,62\na,51\n"), "ab") == [51, 62]
+
+
 def test_what_did_not_match_is_listed(save):
     joined = read_clinical(save(CLEAN)).join(["a", "d", "b"])
     assert (joined.unmatched_samples, joined.unmatched_ids) == (("d",), ("c",))

@@ -128,7 +128,8 @@ def test_anndata_in_memory_and_on_disk(tmp_path, store):
     obs = pd.DataFrame({"age": [61, 47], "site": pd.Categorical(["skin", None])}, FRAME.index)
     var = pd.DataFrame({"gene_ids": ["E1", "E2", "E3"]}, FRAME.columns)
     annotated = anndata.AnnData(store(FRAME.to_numpy()), obs, var)
-    annotated.write_h5ad(tmp_path / "data.h5ad")
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        annotated.write_h5ad(tmp_path / "data.h5ad")
     for source in (annotated, tmp_path / "data.h5ad"):
         expression = load_expression(source)
         assert_frame(expression.values)

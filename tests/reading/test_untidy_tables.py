@@ -150,6 +150,19 @@ def test_three_fixed_decimals_are_decimals(save, mark):
     assert read_expression(save("gene;A;B\n" + rows)).loc["B", "g0"] == 7.125
 
 
+def test_a_wide_table_with_spaces_in_its_ids(save):
+    genes = [f"{at} b c d" for at in range(6)]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 1500)), genes).add_prefix("s")
+    np.testing.assert_array_equal(read_expression(save(frame.to_csv())), frame.T)
+
+
+def test_chunks_join_up_whatever_is_in_them(save, monkeypatch):
+    monkeypatch.setattr("heterogene.reading.body._CHUNK_BYTES", 1)
+    assert_clean(read_expression(save(FORMS["empty rows"])))
+    text = 'gene,remark,A,B\nx,"one, or\ntwo",1,2\ny,none,3,4\n'
+    assert read_expression(save(text)).to_dict("list") == {"x": [1, 2], "y": [3, 4]}
+
+
 def test_text_rows_under_the_header_annotate_the_samples(save):
     expression = load_expression(save(HEADER + "\ntissue\tskin\tskin\tlung\tlung\n" + BODY))
     assert list(expression.clinical["tissue"]) == ["skin", "skin", "lung", "lung"]

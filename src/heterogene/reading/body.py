@@ -86,12 +86,10 @@ def _read_chunk(chunk: Grid, width: int, text: Collection[int], decimal: Decimal
         )
     is_number = np.ones((len(cells) // width, width), dtype=bool)
     is_number[:, list(text)] = False
-    validity = pa.py_buffer(np.packbits(is_number, axis=None, bitorder="little"))
-    numbers = pa.Array.from_buffers(cells.type, len(cells), [validity, *cells.buffers()[1:]])
     columns = {at: cells.take(np.arange(at, len(cells), width)) for at in text}
     if is_plain:
         columns = {at: pc.utf8_trim_whitespace(pc.utf8_trim(columns[at], '"')) for at in text}
-    return Body(parse_plain_numbers(numbers, decimal).reshape(-1, width), columns)
+    return Body(parse_plain_numbers(cells, is_number.ravel(), decimal).reshape(-1, width), columns)
 
 
 def read_tidy(

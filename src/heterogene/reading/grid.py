@@ -19,9 +19,8 @@ from heterogene.reading.workbook import sheet_as_text
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 _REMARK = re.compile(r"[#!^>]|```|sep=", re.IGNORECASE)
-_LONGEST_LINE = 64 * MAX_COLUMNS
 _HEAD_ROWS, _HEAD_BYTES = 60, 1 << 19
-_SAMPLE_LINES, _SAMPLE_BYTES = 30, 1 << 13
+_SAMPLE_LINES, _LONGEST_SAMPLE = 30, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -65,25 +64,14 @@ def count_lines(text: bytes) -> int:
 def _first_lines(text: bytes) -> str:
     """The lines that the separator is judged on: a few that are neither blank nor remarks."""
     lines: list[str] = []
-    size = 0
     for raw in islice(io.BytesIO(text), 10_000):
-        if len(raw) > _LONGEST_LINE:
-            raise InputError(f"Too large: a line is longer than {_LONGEST_LINE:,} bytes.")
-        line = raw.decode().rstrip("\n")
+        line = raw[:_LONGEST_SAMPLE].decode(errors="ignore").rstrip("\n")
         if line.strip() and not _REMARK.match(line.lstrip('"')):
             lines.append(line)
-            size += len(line)
-            if len(lines) >= _SAMPLE_LINES or (size > _SAMPLE_BYTES and len(lines) >= 8):
+            # The library's time grows with the cells, so a few long lines must do.
+            if len(lines) >= _SAMPLE_LINES or sum(len(line) > 4000 for line in lines) >= 4:
                 break
-    return "\n".join(_shortened(line) for line in lines)
-
-
-def _shortened(line: str) -> str:
-    """The library's time grows with the cells, and the start of a line tells as much."""
-    if len(line) <= 400:
-        return line
-    start = line[:400]
-    return start + '"' * (start.count('"') % 2)
+    return "\n".join(lines)
 
 
 def _separator(text: bytes, candidates: str) -> str:

@@ -29,28 +29,38 @@ def usual_extent(rows: Sequence[Row]) -> int:
     return sorted(row.extent for row in rows)[(len(rows) - 1) // 2]
 
 
+def _weight(row: Row) -> int:
+    """The filled cells, and an empty corner."""
+    return len(row.filled) + (not row.cells[0])
+
+
+def _heads_ids(row: Row) -> bool:
+    return any(cell in vocabulary.ANY_ID for cell in row.cells[:_PROBED_COLUMNS])
+
+
 def _table_rows(head: list[Row]) -> list[Row]:
     """`head` from the first row of the table on."""
     rows = [row for row in head if not row.is_remark and not row.cells[0].endswith(":")] or head
     # Not the very fullest row, which may be one with a cell too many.
     fullest = sorted(len(row.filled) for row in rows)[(3 * len(rows)) // 4]
-    wide = [row for row in rows if 2 * len(row.filled) > fullest]
-    blocks = [[wide[0]]]
-    for row in wide[1:]:
-        if row.line > blocks[-1][-1].line + 1:
-            blocks.append([])
-        blocks[-1].append(row)
+    blocks: list[list[Row]] = []
+    for row in rows:
+        if 2 * _weight(row) > fullest and (len(row.filled) > 1 or _weight(row) >= fullest):
+            if not blocks or row.line > blocks[-1][-1].line + 1:
+                blocks.append([])
+            blocks[-1].append(row)
     # Details of an export stand in a narrower block of their own above the table.
-    top = next(
-        block[0]
-        for block in blocks
-        if any(len(row.filled) + (not row.cells[0]) >= fullest for row in block)
-    )
+    blocks = [block for block in blocks if max(map(_weight, block)) >= fullest]
+    top = blocks[0][0]
+    # A title can have as many words as the table has columns.
+    if len(blocks[0]) == 1 < len(blocks) and top.cells[0] and not _heads_ids(top):
+        below = blocks[1][0]
+        top = below if _heads_ids(below) or not below.cells[0] else top
     at = head.index(top)
     # A header may start with `#`. Several such lines, as cBioPortal writes, are remarks.
-    remarks = [row for row in head[:at] if len(row.filled) >= fullest > 1]
-    if len(remarks) == 1 and remarks[0].cells[0].startswith("#") and remarks[0] is head[at - 1]:
-        at -= not any(cell in vocabulary.ANY_ID for cell in top.cells[:2])
+    remarks = [row for row in head[:at] if row.is_remark and len(row.filled) >= fullest > 1]
+    if len(remarks) == 1 and remarks[0] is head[at - 1] and not _heads_ids(top):
+        at -= 1
     return head[at:]
 
 
@@ -74,13 +84,9 @@ def header_names(header: Row, body: Sequence[Row]) -> list[str]:
 def text_layout(head: list[Row]) -> Layout:
     """The layout of a table whose cells may be of any kind."""
     rows = _table_rows(head)
-    first = rows[0].filled
     # A row that names groups of columns repeats itself or has gaps, and the real header does not.
-    if len(rows) > 2 and not any(cell in vocabulary.ANY_ID for cell in first):
-        second = rows[1].filled
-        names_ids = any(cell in vocabulary.ANY_ID for cell in second)
-        if names_ids and len(set(second)) >= len(set(first)):
-            rows = rows[1:]
+    if len(rows) > 2 and not _heads_ids(rows[0]) and _heads_ids(rows[1]):
+        rows = rows[len(set(rows[1].filled)) > len(set(rows[0].filled)) :]
     return Layout(header_names(rows[0], rows[1:]), rows[1:])
 
 

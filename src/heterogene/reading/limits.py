@@ -1,6 +1,6 @@
 """The largest input that is read. Each limit is checked before the memory is taken."""
 
-import os
+import psutil
 
 from heterogene.errors import InputError
 
@@ -19,13 +19,12 @@ def _gigabytes(size: float) -> str:
 
 
 def _check_memory(needed: float) -> None:
-    if hasattr(os, "sysconf"):
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > memory:
-            raise InputError(
-                f"Too large: it needs about {_gigabytes(needed)} of memory, and this machine has "
-                f"{_gigabytes(memory)}."
-            )
+    memory = psutil.virtual_memory().total
+    if needed > memory:
+        raise InputError(
+            f"Too large: it needs about {_gigabytes(needed)} of memory, and this machine has "
+            f"{_gigabytes(memory)}."
+        )
 
 
 def check_shape(rows: int, columns: int, bytes_per_value: int = 8) -> None:

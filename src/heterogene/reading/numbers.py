@@ -26,6 +26,7 @@ MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "?", "none", "nd", "n.d.", "
 
 _GROUPING = "[ '’\u00a0\u2009\u202f]"
 _LOOKS_NUMERIC = re.compile(rf"(?i)[-+−]?([.,]?\d([\d.,]|{_GROUPING}\d)*(e[-+]?\d+)?|inf(inity)?)")
+_PADDING = ' "'
 _MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 
@@ -103,17 +104,28 @@ def as_strings(cells: Iterable[str]) -> pa.Array:
 _MISSING_NUMBERS = as_strings(MISSING_NUMBER)
 
 
-def parse_plain_numbers(cells: pa.Array, decimal: Decimal) -> Floats:
-    """The quick way, for ungrouped numbers and missing cells. Else raises ArrowInvalid."""
+def _end_in_digit(cells: pa.Array) -> Mask:
+    _, offsets, characters = cells.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(cells) + 1)
+    codes = np.frombuffer(characters or b"\0", np.uint8)
+    return np.asarray((codes[ends[1:] - 1] - ord("0") < 10) & (ends[1:] > ends[:-1]))
+
+
+def parse_plain_numbers(cells: pa.Array, wanted: Mask, decimal: Decimal) -> Floats:
+    """The quick way, if the `wanted` cells are ungrouped numbers or missing; else ArrowInvalid."""
+    is_number = wanted & _end_in_digit(cells)
+    if len(others := np.flatnonzero(wanted & ~is_number)):
+        words = pc.ascii_lower(pc.ascii_trim(cells.take(others), _PADDING))
+        is_number[others] = ~np.asarray(pc.is_in(words, _MISSING_NUMBERS))
     if decimal == "comma":
         # A point, which would group thousands, must not pass for a decimal mark.
         cells = pc.replace_substring(pc.replace_substring(cells, ".", ";"), ",", ".")
+    validity = pa.py_buffer(np.packbits(is_number, bitorder="little"))
+    cells = pa.Array.from_buffers(cells.type, len(cells), [validity, *cells.buffers()[1:]])
     try:
         numbers = cells.cast(pa.float64())
     except pa.ArrowInvalid:
-        cells = pc.ascii_trim(cells, ' "')
-        is_missing = pc.is_in(pc.ascii_lower(cells), _MISSING_NUMBERS)
-        numbers = pc.if_else(is_missing, None, cells).cast(pa.float64())
+        numbers = pc.ascii_trim(cells, _PADDING).cast(pa.float64())
     return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
