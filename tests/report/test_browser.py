@@ -66,6 +66,12 @@ def test_every_figure_is_drawn_and_users_text_stays_text(opened):
         assert any(MARKUP[:12] in text for text in shown), place
 
 
+def test_many_subtypes_fit_the_width_of_the_page(opened):
+    page = opened(made_up(n=280, k=14))
+    assert all(drawn_figures(page).values())
+    assert page.evaluate("document.body.scrollWidth <= document.body.clientWidth")
+
+
 def test_a_cohort_without_subtypes_and_its_svg_button(opened):
     page = opened(made_up(k=1, text=MARKUP[12:]))
     assert drawn_figures(page) == dict.fromkeys(

@@ -12,7 +12,7 @@ from heterogene.plots.clinical import leading_variables
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
 from heterogene.report.wording import SIGNIFICANT, level_cell, listed
 
-_MAX_ROWS, _MAX_FIGURES = 30, 4
+_MAX_ROWS, _MAX_COLUMNS, _MAX_FIGURES = 30, 4, 4
 
 
 def _distinct_partitions(findings: Findings) -> list[str]:
@@ -95,33 +95,47 @@ def _q_cell(q_value: float) -> Cell:
     return Cell(style.small_number(q_value), strong=q_value < SIGNIFICANT)
 
 
-def _test_table(findings: Findings, tests: pd.DataFrame) -> Table:
+def _test_tables(findings: Findings, tests: pd.DataFrame) -> list[Block]:
     partitions = [
         name for name in _distinct_partitions(findings) if name in set(tests["partition"])
     ]
-    q_values = tests.pivot_table("q_value", ["variable"], "partition")[partitions]
+    q_values = tests.pivot_table("q_value", "variable", "partition")
     lead = pd.concat(tests[tests["partition"] == name] for name in partitions)
     lead = lead.drop_duplicates("variable").sort_values(["q_value", "p_value"], kind="stable")
-    rows: list[list[Cell | str]] = [
-        [
-            row.variable,
-            row.test,
-            f"{row.n:,}",
-            "–" if pd.isna(row.effect_size) else f"{row.effect_size:.2f}",
-            *map(_q_cell, q_values.loc[row.variable]),
-        ]
-        for row in lead.head(_MAX_ROWS).itertuples()
-    ]
-    header = [f"q, {name.replace('subgroup within', 'within')}" for name in partitions]
     some = f" The first {_MAX_ROWS} of {len(lead)} variables are shown." * (len(lead) > _MAX_ROWS)
-    return Table(
-        ["Variable", "Test", "Samples", "Strength", *header],
-        rows,
-        f"q-values below {SIGNIFICANT} are bold. The test, samples and strength (0 for no "
-        f"association, 1 for a perfect one) are for the {partitions[0]}s; clinical.tsv has every "
-        f"test.{some}",
-        numeric=range(2, 4 + len(header)),
-    )
+    lead = lead.head(_MAX_ROWS)
+
+    def header(names: list[str]) -> list[str]:
+        return [f"q, {name.removeprefix('subgroup ')}" for name in names]
+
+    def cells(variable: str, names: list[str]) -> list[Cell]:
+        return [_q_cell(q_value) for q_value in q_values.loc[variable, names]]
+
+    first, rest = partitions[:_MAX_COLUMNS], partitions[_MAX_COLUMNS:]
+    tables: list[Block] = [
+        Table(
+            ["Variable", "Test", "Samples", "Strength", *header(first)],
+            [
+                [
+                    row.variable,
+                    row.test,
+                    f"{row.n:,}",
+                    "–" if pd.isna(row.effect_size) else f"{row.effect_size:.2f}",
+                    *cells(row.variable, first),
+                ]
+                for row in lead.itertuples()
+            ],
+            f"q-values below {SIGNIFICANT} are bold. The test, samples and strength (0 for no "
+            f"association, 1 for a perfect one) are for the {partitions[0]}s; clinical.tsv has every "
+            f"test.{some}",
+            numeric=range(2, 4 + len(first)),
+        )
+    ]
+    for start in range(0, len(rest), 2 * _MAX_COLUMNS):
+        names = rest[start : start + 2 * _MAX_COLUMNS]
+        rows: list[list[Cell | str]] = [[name, *cells(name, names)] for name in lead["variable"]]
+        tables.append(Table(["Variable", *header(names)], rows, numeric=range(1, 1 + len(names))))
+    return tables
 
 
 def _untested(variables: pd.DataFrame) -> list[Block]:
@@ -139,7 +153,7 @@ def clinical_section(findings: Findings) -> Section:
         )
     blocks: list[Block] = []
     if len(findings.clinical):
-        blocks.append(_test_table(findings, findings.clinical))
+        blocks += _test_tables(findings, findings.clinical)
     if findings.clinical_variables is not None:
         blocks += _untested(findings.clinical_variables)
     figures = {
