@@ -23,7 +23,7 @@ def share_flagged(X, classes, training):
     known = varying[training]
     statistics = GeneStatistics.of(known, labels)
     genes = statistics.strongest(signal_genes(known, labels).selected)
-    profiles, _ = Profiles.fit(known, labels, statistics, genes)
+    profiles = Profiles.fit(known, labels, statistics, genes, np.arange(known.shape[1]))
     return profiles.nearest(varying[~training])[1].mean()
 
 

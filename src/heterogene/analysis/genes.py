@@ -13,7 +13,7 @@ from heterogene.core.labels import cluster_means
 
 _BLOCK = 2_000_000
 # Weaker genes would drown the signs of a subtype that the cohort lacks.
-_MOST_SIGNAL_GENES = 300
+_MOST_SIGNAL_GENES = 100
 _FEWEST_SIGNAL_GENES = 10
 
 

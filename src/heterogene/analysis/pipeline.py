@@ -123,7 +123,9 @@ def _describe(
         ranked = statistics.strongest(in_network, X.shape[1])
         signal = ranked[in_network[ranked]]
 
-    profiles, unlike = Profiles.fit(X, subtypes, statistics, signal)
+    candidates = np.arange(X.shape[1]) if clusters else signal
+    profiles = Profiles.fit(X, subtypes, statistics, signal, candidates)
+    _, unlike = profiles.nearest(X)
     if unlike.any():
         remarks.warnings.append(unlike_warning(values.index[unlike]))
     samples = sample_table(values.index, assignments, np.where(unlike, UNLIKE, OK))

@@ -11,13 +11,13 @@ from heterogene.core.arrays import Floats, Ints, Mask
 
 # The share of ordinary samples that would be flagged if genes were independent and normal.
 _FALSE_ALARMS = 1e-4
-# Real samples vary more: allow this many robust standard deviations of the log distance...
-_DEVIATIONS = 3.5
-# ...and at least this multiple of a subtype's usual distance.
-_LEAST_FACTOR = 1.5
+# Real samples vary more: allow this many robust standard deviations of the log distance.
+_DEVIATIONS = 2.5
 _LEAST_DISTANCE = 0.01
-# Of a gene's whole variance. Real genes can be constant within every subtype.
-_VARIANCE_FLOOR = 0.01
+# Added to a gene's variance, as a share of its whole: real genes can be constant within subtypes.
+_VARIANCE_FLOOR = 0.05
+_FOLDS = 5
+_MOST_HELD_OUT = 500
 
 
 @dataclass(frozen=True)
@@ -35,45 +35,56 @@ class Profiles:
 
     @classmethod
     def fit(
-        cls, X: Floats, labels: Ints, statistics: GeneStatistics, genes: Ints
-    ) -> tuple[Self, Mask]:
-        """The profiles, and which samples lie beyond the limit of their own subtype.
-
-        Each sample is measured as a new one would be: left out of the centre and the variances.
-        """
-        sizes = statistics.sizes
-        squares, freedom = len(X) * statistics.within[genes], len(X) - len(sizes)
-        floor = _VARIANCE_FLOOR * statistics.total[genes]
-        inflation = (sizes / np.maximum(sizes - 1, 1))[labels, None]
-        left_out = np.empty(len(X))
-        for rows in row_batches(X):
-            residuals = X[rows][:, genes] - statistics.centres[:, genes][labels[rows]]
-            own = np.square(residuals) * inflation[rows]
-            others = np.maximum((squares - own) / max(freedom - 1, 1), floor)
-            left_out[rows] = (own * inflation[rows] / others).mean(axis=1)
-        limits = _limits(left_out, labels, len(genes))
-        variances = np.maximum(squares / max(freedom, 1), floor)
-        return cls(statistics.centres, genes, variances, limits), left_out > limits[labels]
+        cls, X: Floats, labels: Ints, statistics: GeneStatistics, genes: Ints, candidates: Ints
+    ) -> Self:
+        """`genes` are the strongest of the columns `candidates`."""
+        # In an order of their own, so that the order of the file does not matter.
+        order = np.lexsort((X[:, genes].sum(axis=1), labels))
+        rows = order[np.linspace(0, len(X) - 1, min(len(X), _MOST_HELD_OUT)).round().astype(int)]
+        distances = _held_out_distances(X[np.ix_(rows, candidates)], labels[rows], len(genes))
+        limits = _limits(distances, labels[rows], len(statistics.sizes), len(genes))
+        return cls(statistics.centres, genes, _variances(statistics)[genes], limits)
 
     def nearest(self, X: Floats) -> tuple[Ints, Mask]:
         """Each sample's nearest subtype, NaN aside, and whether it lies beyond that one's limit."""
-        distances = np.empty((len(X), len(self.centres)))
-        for rows in row_batches(X):
-            values = X[rows][:, self.genes]
-            seen = np.maximum((~np.isnan(values)).sum(axis=1), 1)
-            for subtype, centre in enumerate(self.centres[:, self.genes]):
-                with np.errstate(over="ignore"):
-                    squares = np.square(values - centre) / self.variances
-                distances[rows, subtype] = np.nansum(squares, axis=1) / seen
+        centres = self.centres[:, self.genes]
+        distances = np.vstack(
+            [_distances(X[rows][:, self.genes], centres, self.variances) for rows in row_batches(X)]
+        )
         nearest = distances.argmin(axis=1)
         return nearest, distances.min(axis=1) > self.limits[nearest]
 
 
-def _limits(distances: Floats, labels: Ints, n_genes: int) -> Floats:
-    logs = np.log(np.maximum(distances, _LEAST_DISTANCE))
-    medians = np.array([np.median(logs[labels == k]) for k in range(labels.max() + 1)])
+def _variances(statistics: GeneStatistics) -> Floats:
+    return np.asarray(statistics.within + _VARIANCE_FLOOR * statistics.total)
+
+
+def _distances(values: Floats, centres: Floats, variances: Floats) -> Floats:
+    seen = np.maximum((~np.isnan(values)).sum(axis=1, keepdims=True), 1)
+    with np.errstate(over="ignore"):
+        sums = [np.nansum(np.square(values - centre) / variances, axis=1) for centre in centres]
+    return np.asarray(np.transpose(sums) / seen)
+
+
+def _held_out_distances(X: Floats, labels: Ints, n_genes: int) -> Floats:
+    """Each sample's distance as a new one: without a say in the centres or the choice of genes."""
+    distances, folds = np.empty(len(X)), np.arange(len(X)) % _FOLDS
+    for fold in np.unique(folds):
+        held = folds == fold
+        others = GeneStatistics.of(X[~held], np.unique(labels[~held], return_inverse=True)[1])
+        genes = others.strongest(np.ones(X.shape[1], dtype=bool), n_genes)
+        centres, variances = others.centres[:, genes], _variances(others)[genes]
+        distances[held] = _distances(X[held][:, genes], centres, variances).min(axis=1)
+    return distances
+
+
+def _limits(distances: Floats, labels: Ints, n_subtypes: int, n_genes: int) -> Floats:
+    logs = np.log(np.clip(distances, _LEAST_DISTANCE, 1 / np.finfo(float).eps))
+    medians = np.full(n_subtypes, np.median(logs))
+    for subtype in np.flatnonzero(np.bincount(labels) >= _FOLDS):
+        medians[subtype] = np.median(logs[labels == subtype])
     deviation = 1.4826 * np.median(np.abs(logs - medians[labels]))
     by_chance = chdtri(n_genes, _FALSE_ALARMS) / chdtri(n_genes, 0.5)
-    factor = max(np.exp(_DEVIATIONS * deviation), by_chance, _LEAST_FACTOR)
-    # A small or tight subtype says little about its spread: give it at least the cohort's.
+    factor = max(np.exp(_DEVIATIONS * deviation), by_chance)
+    # A tight subtype may just be lucky: give it at least the cohort's spread.
     return np.asarray(factor * np.exp(np.maximum(medians, np.median(logs))))
