@@ -112,6 +112,12 @@ def test_two_tables_that_disagree_keep_both_columns(save):
     assert list(read_clinical([save(CLEAN), other]).join("ab").table) == ["age", "sex", "age (2)"]
 
 
+def test_the_decimal_option_settles_only_what_is_open(save):
+    path = save("id;days;age\na;1.234;60.5\nb;12;70\n")
+    table = read_clinical(path, decimal="comma").join("ab").table
+    assert table.to_dict("list") == {"days": [1234, 12], "age": [60.5, 70]}
+
+
 def test_excel(tmp_path):
     pd.DataFrame({"id": [102, 101], "age": [62.5, 51]}).to_excel(tmp_path / "c.xlsx")
     assert ages(tmp_path / "c.xlsx", ["101", "102"]) == [51, 62.5]

@@ -120,7 +120,8 @@ def prepare(values: pd.DataFrame, transform: Transform = "auto") -> Prepared:
     genes, samples = list(columns), values.index[rows]
     preparation, sizes = Preparation.fit_in_place(matrix, (genes[at] for at in kept), scale)
 
-    dropped_genes = _reasons(genes, {_MOSTLY_MISSING: sparse_genes, _CONSTANT: constant})
+    flat = f"{_CONSTANT}, or never above the floor" if (scale.floor or 0) > 1 else _CONSTANT
+    dropped_genes = _reasons(genes, {_MOSTLY_MISSING: sparse_genes, flat: constant})
     dropped_samples = _reasons(
         [str(sample) for sample in values.index],
         {_MOSTLY_MISSING: sparse_samples, _NO_READS: no_reads},

@@ -53,7 +53,7 @@ class Scale:
         if self.per_million:
             action = f"converted to log counts per million, log2(CPM + {self.offset:.3g})"
         elif self.take_log and self.offset:
-            action = f"logged as log2(x + {self.offset:.3g})"
+            action = f"logged as log2(max(x, 0) + {self.offset:.3g})"
         elif self.take_log:
             action = f"raised to at least {self.floor:.3g} and logged as log2(x)"
         elif self.ceiling is not None:
@@ -63,11 +63,10 @@ class Scale:
         return f"The values were taken as {self.kind}, and {action}."
 
 
-def _survey(matrix: Floats) -> Floats:
-    """The finite values of evenly spaced samples."""
+def _some_samples(matrix: Floats) -> Floats:
+    """A copy of evenly spaced samples, enough to judge the scale by."""
     step = max(min(matrix.size // _SURVEYED_VALUES, len(matrix) // 20), 1)
-    values = matrix[::step].astype(np.float64).ravel()
-    return values[np.isfinite(values)]
+    return matrix[::step].astype(np.float64)
 
 
 def _skewness(values: Floats) -> float:
@@ -97,13 +96,31 @@ def _are_counts(values: Floats, positive: Floats) -> bool:
     return bool(positive.max() > _LARGEST_LOG or (positive.max() > 5 and _skewness(values) > 1))
 
 
-def _base_of_logged_counts(positive: Floats) -> float | None:
+def _follow_depth(matrix: Floats) -> bool:
+    """Whether samples total millions, and differ in total and in typical value alike.
+
+    That marks scaled counts with decimals. TPM has one total, and normalised counts one quartile.
+    """
+    some = np.nan_to_num(_some_samples(matrix), posinf=0, neginf=0)
+    with np.errstate(all="ignore"):
+        totals, quartiles = np.log2([some.sum(axis=1), np.quantile(some, 0.75, axis=1)])
+        usable = np.isfinite(totals + quartiles)
+    totals, quartiles = totals[usable], quartiles[usable]
+    if len(totals) < 4 or np.median(totals) < np.log2(2 * MILLION):
+        return False
+    return bool(totals.std() > 0.2 and (totals - quartiles).std() < 0.8 * totals.std())
+
+
+def _base_of_logged_counts(values: Floats, positive: Floats) -> float | None:
     """The base b, if the values are log_b(count + 1), as UCSC Xena serves counts."""
     for base in (2.0, np.e, 10.0):
         counts = base ** positive[positive < np.log(100) / np.log(base)] - 1
         counts = counts[counts > 0.5]
         if np.unique(np.rint(counts)).size >= 10 and _whole_share(counts, 0.04) > 0.9:
-            return base if positive.max() * np.log2(base) < 32 else None
+            if positive.max() * np.log2(base) > 32:
+                return None
+            counts = np.rint(base**values - 1)
+            return base if _are_counts(counts, counts[counts > 0]) else None
     return None
 
 
@@ -125,7 +142,7 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
 
 
 def _counts(matrix: Floats, kind: str, logged_base: float | None = None) -> Scale:
-    some = matrix[:: max(len(matrix) // 200, 1)].astype(np.float64)
+    some = _some_samples(matrix)
     Scale(kind, logged_base=logged_base).restore_counts(some)
     depth = float(np.median(some.sum(axis=1, where=np.isfinite(some))))
     # In shallow libraries, such as single cells, one CPM is far less than one read.
@@ -136,10 +153,9 @@ def _counts(matrix: Floats, kind: str, logged_base: float | None = None) -> Scal
 def _logarithm(values: Floats, positive: Floats) -> Scale:
     """The logarithm, damped where the values are too low to be measured."""
     negative = values[values < 0]
-    if negative.size > 0.001 * values.size:
-        # Negative intensities are pure noise, so they show its size.
-        noise = float(f"{-np.median(negative):.3g}")
-        return Scale("unlogged intensities with negative values", True, floor=noise)
+    # Negative intensities are pure noise, so they show its size. Below 1, the offset covers it.
+    if negative.size > 0.001 * values.size and (noise := -np.median(negative)) > 1:
+        return Scale("unlogged intensities with negative values", True, floor=float(f"{noise:.3g}"))
     lowest, low, high = np.quantile(positive, [0, 0.01, 0.99])
     if _are_ratios(values, positive):
         return Scale("unlogged ratios", True, floor=float(lowest))
@@ -168,7 +184,8 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
         raise InputError(f"--transform is auto, none, log2 or counts, not {transform!r}.")
     if transform == "none":
         return Scale("log-like (--transform none)")
-    values = _survey(matrix)
+    values = _some_samples(matrix)
+    values = values[np.isfinite(values)]
     positive = values[values > 0]
     signed = bool((values < 0).any())
     if transform == "counts":
@@ -182,9 +199,9 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
     if transform == "log2":
         return _logarithm(values, positive)
     if not signed:
-        if _are_counts(values, positive):
+        if _are_counts(values, positive) or (values.min() == 0 and _follow_depth(matrix)):
             return _counts(matrix, "counts")
-        if base := _base_of_logged_counts(positive):
+        if base := _base_of_logged_counts(values, positive):
             return _counts(matrix, "logged counts, not yet corrected for depth", base)
     if _are_unlogged(values, positive) or (not signed and _are_ratios(values, positive)):
         return _logarithm(values, positive)

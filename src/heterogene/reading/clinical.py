@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -117,7 +117,9 @@ def _best_join(table: Table, keys: Sequence[str]) -> _Join:
                 "A CLS file has no ids, so it must follow the whole matrix."
             )
         return _Join(
-            Table(table.source, {ROW_NAMES: list(keys)} | table.columns), ROW_NAMES, [*keys]
+            replace(table, columns={ROW_NAMES: list(keys)} | table.columns, in_order=False),
+            ROW_NAMES,
+            [*keys],
         )
     joins = []
     for column in _id_columns(table):
@@ -178,7 +180,6 @@ class Clinical:
     """Clinical tables that are read, and not yet joined to samples."""
 
     tables: tuple[Table, ...]
-    decimal: Decimal | None = None
 
     @property
     def ids(self) -> list[str]:
@@ -202,7 +203,7 @@ class Clinical:
                 if name not in (join.column, ROW_NAMES) and not _holds_ids(join.table, name)
             }
             with naming(Path(source)):
-                typed, remarks = typed_columns(variables, join.table.separator, self.decimal)
+                typed, remarks = typed_columns(variables, join.table.separator, join.table.decimal)
             for name, values in typed.items():
                 _add_column(columns, name, values)
             others = [name for name in join.table.columns[join.column] if name and name not in used]
@@ -214,7 +215,7 @@ class Clinical:
         missing = {name: gaps for name in columns if (gaps := int(table[name].isna().sum()))}
         if missing:
             counts = ", ".join(f"{quoted(name)} {missing[name]:,}" for name in list(missing)[:20])
-            notes.append(f"Missing clinical values: {counts}{', ...' * (len(missing) > 20)}.")
+            notes.append(f"Missing clinical values: {counts}{' and others' * (len(missing) > 20)}.")
         unmatched = [name for at, name in enumerate(names) if not any(j.ids[at] for j in joins)]
         return JoinedClinical(
             table,
@@ -271,4 +272,4 @@ def read_clinical(
                 tables.append(read_clinical_file(Path(source), options))
         elif source is not None:
             raise InputError(f"A clinical table is a file or a DataFrame, not {type(source)}.")
-    return Clinical(tuple(tables), decimal)
+    return Clinical(tuple(tables))

@@ -14,7 +14,7 @@ from heterogene.reading.grid import Grid
 from heterogene.reading.layout import text_layout
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
 from heterogene.reading.matrix import Details, as_text
-from heterogene.reading.options import Options
+from heterogene.reading.options import Decimal, Options
 
 ROW_NAMES = "row names"
 
@@ -26,6 +26,7 @@ class Table:
     source: str
     columns: Details
     separator: str = "\t"
+    decimal: Decimal | None = None
     in_order: bool = False
 
 
@@ -36,7 +37,7 @@ def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
     if not indexed or names[0] == "index":
         names[0] = ROW_NAMES
     cells = [as_text(column) for _, column in frame.items()]
-    return Table(source, dict(zip(unique_names(names), cells, strict=True)))
+    return Table(source, dict(zip(unique_names(names), cells, strict=True)), decimal="point")
 
 
 def _delimited_columns(grid: Grid) -> Details:
@@ -67,11 +68,15 @@ def read_clinical_file(path: Path, options: Options) -> Table:
         return table_of_frame(frames.read_h5ad(data).obs, path.name)
     grid = Grid.of(data, options)
     if gct.is_cls(grid.text):
-        return Table(path.name, gct.read_cls(grid.text), in_order=True)
+        return Table(path.name, gct.read_cls(grid.text), decimal="point", in_order=True)
     head = grid.head()
     if geo.is_geo(head):
-        return Table(path.name, geo.read_samples(grid))
+        return Table(path.name, geo.read_samples(grid), decimal="point")
     if gct.is_gct(head):
         matrix = gct.read_gct(grid, options.decimal)
-        return Table(path.name, {"sample": matrix.column_ids} | matrix.column_details)
-    return Table(path.name, _delimited_columns(grid), grid.separator)
+        return Table(
+            path.name,
+            {"sample": matrix.column_ids} | matrix.column_details,
+            decimal=options.decimal,
+        )
+    return Table(path.name, _delimited_columns(grid), grid.separator, options.decimal)

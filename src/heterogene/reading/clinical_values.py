@@ -11,6 +11,7 @@ from heterogene.reading.numbers import (
     MISSING,
     as_strings,
     choose_decimal,
+    evident_decimal,
     is_missing_number,
     looks_numeric,
     parse_numbers,
@@ -55,7 +56,9 @@ def typed_columns(
         if name not in numeric:
             continue
         own = numeric[name]
-        mark = decimal or choose_decimal([own], separator, others=list(numeric.values()))
+        # The option is also the matrix's, so it only settles what the column leaves open.
+        mark = evident_decimal(own) or decimal
+        mark = mark or choose_decimal([own], separator, others=list(numeric.values()))
         numbers = parse_numbers(own, mark)
         # Dates such as 31.01.2024 only look like numbers.
         if not numbers.mostly_text:

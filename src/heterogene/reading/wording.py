@@ -20,4 +20,4 @@ def quoted(text: object) -> str:
 def examples(names: Iterable[object], shown: int = 5) -> str:
     """The first few names, quoted."""
     first = list(islice(names, shown + 1))
-    return ", ".join(map(quoted, first[:shown])) + (", ..." if len(first) > shown else "")
+    return ", ".join(map(quoted, first[:shown])) + (" and others" if len(first) > shown else "")
