@@ -1,6 +1,5 @@
 import warnings
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,6 +98,7 @@ def test_a_fit_that_does_not_converge_is_in_the_summary(training, monkeypatch):
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])
 def test_anndata_goes_in_and_gets_the_answer_back(result, cohort, training, layout, tmp_path):
+    anndata = pytest.importorskip("anndata")
     values = training.assign(constant=1.0)
     adata = anndata.AnnData(
         layout(values.to_numpy()),

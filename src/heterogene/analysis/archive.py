@@ -72,9 +72,7 @@ def _column(name: Any, column: pd.Series) -> dict[str, Any]:
         return {"name": name, "values": column.to_numpy()}
     present = column.notna().tolist()
     values = [v if known else None for v, known in zip(column.tolist(), present, strict=True)]
-    # Text is left to pandas, whose type for it differs between versions.
-    is_text = pd.api.types.is_string_dtype(column.dtype)
-    return {"name": name, "values": values, "type": None if is_text else str(column.dtype)}
+    return {"name": name, "values": values, "type": str(column.dtype)}
 
 
 def _decode(node: dict[str, Any], arrays: Mapping[str, Any]) -> Any:
@@ -92,6 +90,5 @@ def _series(column: dict[str, Any]) -> pd.Series:
         return pd.Series(values, name=column["name"])
     series = pd.Series([np.nan if v is None else v for v in values], dtype=object)
     series = series.rename(column["name"])
-    if column["type"] is not None:
-        return series.astype(column["type"])
-    return series.infer_objects() if pd.api.types.infer_dtype(series) == "string" else series
+    # "str" is pandas 3's type for text. In pandas 2 it would turn a missing value into "nan".
+    return series.infer_objects() if column["type"] == "str" else series.astype(column["type"])

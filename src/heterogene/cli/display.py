@@ -5,7 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich.console import Console
@@ -56,8 +56,8 @@ def showing_progress(quiet: bool) -> Iterator[None]:
         console=console,
         transient=True,
         refresh_per_second=4,
-        disable=quiet or not console.is_terminal,
     )
+    bars = progress if console.is_terminal and not quiet else nullcontext()
     display, logger = _Display(progress), logging.getLogger("heterogene")
 
     def log_warning(message: Any, *_: Any) -> None:
@@ -67,7 +67,7 @@ def showing_progress(quiet: bool) -> Iterator[None]:
     logger.setLevel(logging.INFO)
     logger.addHandler(display)
     try:
-        with progress, listening(display), warnings.catch_warnings():
+        with bars, listening(display), warnings.catch_warnings():
             warnings.showwarning = log_warning  # type: ignore[assignment]
             yield
     finally:
