@@ -24,7 +24,7 @@ class InputSettings:
     encoding: str | None = None
     """The encoding of text files, such as cp1252. By default it is detected."""
     decimal: Literal["point", "comma"] | None = None
-    """The decimal mark of the expression file. By default it is detected."""
+    """The decimal mark. By default it is detected."""
     sheet: str | None = None
     """The sheet of an Excel expression file."""
     transform: Literal["auto", "none", "log2", "counts"] = "auto"

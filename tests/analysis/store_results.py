@@ -18,15 +18,12 @@ RESULTS = {"default": {}, "birclust-nonparanormal": {"method": "birclust", "nonp
 KEPT = ["model.json", "model.npz", "findings.json", "findings.npz", "samples.tsv"]
 
 
-def main():
-    folder = Path(__file__).parent / "stored" / f"format-{FORMAT_VERSION}"
+def store(folder):
     cohort = demo_cohort(n_samples=90, n_genes=200)
     expression = cohort.expression.iloc[:, ::4]
     training, new = expression[:80], expression[80:].copy()
     new.iloc[0] += 5
     new.iloc[1, ::7] = None
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
     (folder / "new_samples.tsv").write_bytes(to_tsv(new.T.round(3).reset_index()))
     for name, options in RESULTS.items():
         result = analyze(training, cohort.clinical, training.columns[:6], **options)
@@ -40,4 +37,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        store(Path(scratch))
+        stored = Path(__file__).parent / "stored" / f"format-{FORMAT_VERSION}"
+        shutil.copytree(scratch, stored, dirs_exist_ok=True)

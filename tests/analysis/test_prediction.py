@@ -89,7 +89,9 @@ def test_counts_are_prepared_as_the_training_cohort_was(cohort):
     depth = rng.uniform(0.5, 2, (len(cohort.expression), 1))
     counts = (np.exp2(cohort.expression) * depth).transform(rng.poisson)
     trained = analyze(counts[:120], network_method=None)
-    predicted = trained.predict(counts[120:] * 3)
+    predicted = trained.predict(counts[120:] * 3, transform="counts")
     found = predicted["cluster"].map(subtype_of_cluster(trained, cohort))
     assert found.tolist() == cohort.truth["subtype"][120:].tolist()
     assert (predicted["flag"] == "ok").mean() >= 0.9
+    with pytest.raises(InputError, match="--transform counts"):
+        trained.predict(counts[120:], transform="none")

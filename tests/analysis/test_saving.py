@@ -90,7 +90,7 @@ def test_users_text_stays_text_and_loads_back_exactly(cohort, training, tmp_path
 
 def test_every_format_version_has_a_stored_result():
     versions = {f"format-{version + 1}" for version in range(archive.FORMAT_VERSION)}
-    assert {folder.name for folder in STORED.iterdir()} == versions
+    assert {file.parts[-3] for file in STORED.glob("*/*/model.json")} == versions
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("*/*/")), ids=lambda path: path.name)

@@ -67,14 +67,18 @@ def load_matrix(source: Any, settings: InputSettings, ids: Any = ()) -> reading.
     )
     if settings.gene_map is None:
         return expression
-    return expression.with_aliases(reading.read_gene_map(settings.gene_map))
+    return expression.with_aliases(
+        reading.read_gene_map(settings.gene_map, encoding=settings.encoding)
+    )
 
 
 def chosen_samples(expression: reading.Expression, settings: InputSettings) -> reading.Expression:
     if settings.samples is None:
         return expression
     ids: Any = settings.samples
-    return expression.subset(reading.read_sample_list(ids) if _is_path(ids) else ids)
+    return expression.subset(
+        reading.read_sample_list(ids, encoding=settings.encoding) if _is_path(ids) else ids
+    )
 
 
 def gather_inputs(
@@ -134,7 +138,9 @@ def _as_list(source: Any) -> list[Any]:
 def _read_tables(tables: list[Any], settings: Settings) -> reading.Clinical | None:
     if not tables:
         return None
-    return reading.read_clinical(tables, encoding=settings.encoding, sheet=settings.clinical_sheet)
+    return reading.read_clinical(
+        tables, encoding=settings.encoding, sheet=settings.clinical_sheet, decimal=settings.decimal
+    )
 
 
 def _network_genes(
@@ -163,7 +169,7 @@ def _gene_sets(
 ) -> dict[str, list[str]] | None:
     if settings.gene_sets is None:
         return None
-    sets = reading.read_gene_sets(settings.gene_sets)
+    sets = reading.read_gene_sets(settings.gene_sets, encoding=settings.encoding)
     match = index.match(dict.fromkeys(gene for genes in sets.values() for gene in genes))
     if not match.found:
         raise InputError(

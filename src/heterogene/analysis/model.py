@@ -81,10 +81,12 @@ class Model:
 
     def predict(self, source: Any, settings: InputSettings) -> pd.DataFrame:
         """Assign each sample on its own. Logs the coverage, and warns of each kind of flag."""
-        kind = self.preparation.scale.kind
-        if settings.transform != "auto":
+        scale = self.preparation.scale
+        trained = "counts" if scale.per_million else "log2" if scale.take_log else "none"
+        if settings.transform not in ("auto", trained):
             raise InputError(
-                f"New samples are prepared as the training cohort was ({kind}): drop --transform."
+                f"New samples must be on the training cohort's scale, which had --transform "
+                f"{trained}, not {settings.transform}."
             )
         expression = chosen_samples(load_matrix(source, settings), settings)
         columns = [*self.profiles.genes, *getattr(self.classifier, "genes", ())]
