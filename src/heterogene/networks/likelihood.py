@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from heterogene.core.arrays import Floats
 from heterogene.networks.linalg import combine, invert, sandwich
 
@@ -25,7 +27,7 @@ class NetworkLikelihood:
     @classmethod
     def at(cls, components: Floats, members: Floats, counts: Floats, scatters: Floats) -> Self:
         inverted = invert(combine(members, components))
-        traces = (inverted.inverses * scatters).sum(axis=(1, 2))
+        traces = np.einsum("kij,kij->k", inverted.inverses, scatters)
         loss = float(counts @ (inverted.log_dets + traces)) / 2
         return cls(components, members, counts, scatters, inverted.inverses, loss)
 
@@ -36,7 +38,8 @@ class NetworkLikelihood:
 
     def gradient(self) -> Floats:
         """The gradient for each network: ½ A (Σ_k n_k R_k) A, with R_k = W_k S_k W_k − W_k."""
-        residuals = self.precisions @ self.scatters @ self.precisions - self.precisions
+        residuals = self.precisions @ self.scatters @ self.precisions
+        residuals -= self.precisions
         return sandwich(self.components, combine(self.members.T * self.counts / 2, residuals))
 
     def inner_em_step(self) -> Floats:

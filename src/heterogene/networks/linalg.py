@@ -63,7 +63,8 @@ def combine(weights: Floats, matrices: Floats) -> Floats:
 def sandwich(bread: Floats, filling: Floats) -> Floats:
     """B F B for symmetric matrices, exactly symmetric itself."""
     product = bread @ filling @ bread
-    return (product + product.swapaxes(-1, -2)) / 2
+    product /= 2
+    return product + product.swapaxes(-1, -2)
 
 
 def partial_correlations(precisions: Floats) -> Floats:

@@ -22,10 +22,7 @@ TAIL_SCORE = 2.5
 
 
 def _standardised(X: Floats) -> Floats:
-    centered = X - X.mean(axis=0)
-    return centered / np.sqrt(
-        np.maximum(np.einsum("ij,ij->j", centered, centered) / len(X), VARIANCE_FLOOR)
-    )
+    return (X - X.mean(axis=0)) / np.sqrt(np.maximum(X.var(axis=0), VARIANCE_FLOOR))
 
 
 def _without_long_tails(X: Floats) -> Floats:
@@ -98,3 +95,6 @@ class Coordinates:
         left = centered[:, factors.genes] - scores @ factors.axes[factors.genes].T
         rows = np.ascontiguousarray(np.hstack([scores / np.sqrt(factors.variances), left]))
         return cls(rows, np.ascontiguousarray(rows.T))
+
+    def of_samples(self, part: slice) -> Self:
+        return type(self)(self.rows[part], np.ascontiguousarray(self.columns[:, part]))

@@ -15,6 +15,8 @@ from heterogene.networks.model import NestedModel, membership
 
 MAX_ITERATIONS = 500
 NETWORK_STEPS = 10
+# The curvatures change slowly, and are renewed once in this many iterations.
+RENEWAL = 3
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ def fit_nested(
         scatters = statistics.regular_covariances + outer(statistics.means - means)
         objective = NetworkObjective(prior, membership(tree), statistics.counts, scatters)
         solver = solver or QuasiNewton(objective.curvatures(variables))
+        if n_iter % RENEWAL == 0:
+            solver.curvatures = objective.curvatures(variables)
         point = objective(variables)
         information = statistics.counts[:, None] * diagonals(model.precisions)
         mean_moves = np.abs(means - model.means) * np.sqrt(information)

@@ -17,7 +17,7 @@ from heterogene.networks.penalties import Penalty
 from heterogene.networks.solution import Solution
 
 # In standard errors. The first pass only has to be good enough to test the edges.
-TOLERANCE = 0.05
+TOLERANCE = 0.1
 FIRST_TOLERANCE = 0.5
 
 

@@ -11,7 +11,7 @@ from heterogene.networks.mixture import Statistics
 from heterogene.networks.model import membership
 
 # The standard deviation of a level's log-variance about the even split.
-BALANCE_SPREAD = 0.5
+BALANCE_SPREAD = 0.3
 # Even an edge that is the same everywhere needs room: the common network is an estimate too.
 LEAST_EDGE_SPREAD = 0.05
 CLEAR_SCORE = 3.0

@@ -19,24 +19,26 @@ LONGEST_MOVE = 1.0
 
 
 class QuasiNewton:
-    """Minimises a series of similar objectives. `curvatures` is their Hessian's diagonal."""
+    """Minimises a series of similar objectives. `curvatures` is their Hessian's diagonal,
+    and may be renewed between steps.
+    """
 
     def __init__(self, curvatures: Floats) -> None:
-        self._curvatures = curvatures
+        self.curvatures = curvatures
         self._pairs: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
 
     def residual(self, point: Evaluation) -> float:
         """The largest move that any one variable still asks for, in its standard errors."""
-        return float(np.abs(point.gradient / np.sqrt(self._curvatures)).max())
+        return float(np.abs(point.gradient / np.sqrt(self.curvatures)).max())
 
     def _direction(self, gradient: Floats) -> Floats:
         direction, overlaps = -gradient, []
         for move, change in reversed(self._pairs):
             overlaps.append(move @ direction)
             direction -= overlaps[-1] * change
-        direction /= self._curvatures
+        direction /= self.curvatures
         if self._pairs:
-            direction /= self._pairs[-1][1] ** 2 @ (1 / self._curvatures)
+            direction /= self._pairs[-1][1] ** 2 @ (1 / self.curvatures)
         else:
             direction /= 4
         for move, change in self._pairs:

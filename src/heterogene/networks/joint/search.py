@@ -30,6 +30,8 @@ PATH_STEPS = 8
 # there may still gain in the whole mixture.
 DOUBT = 1.0
 OVERCLUSTERING = 1.5
+SEARCH_SAMPLES = 2000
+SEARCH_SAMPLES_PER_GENE = 4
 FIRST_STARTS = 2
 FURTHER_STARTS = 3
 CROSSINGS = 2
@@ -151,7 +153,15 @@ def find_subgroups(
     space = Coordinates.of(X)
     first_seed, *seeds = spawn_seeds(random_state, max_subgroups + 1)
 
-    best = _best_descent(X, space, max_subgroups, starts, first_seed, n_jobs)
+    # Finding the way takes many steps but no great precision, so part of a large cohort will do.
+    stride = max(len(X) // max(SEARCH_SAMPLES, SEARCH_SAMPLES_PER_GENE * X.shape[1]), 1)
+    part = slice(None, None, stride)
+    starts = [start[part] for start in starts]
+    best = _best_descent(X[part], space.of_samples(part), max_subgroups, starts, first_seed, n_jobs)
+    if stride > 1:
+        memberships = np.zeros((len(X), best.n_subgroups))
+        memberships[part] = best.posterior.memberships
+        best = refine(space, em_step(space, memberships).posterior.memberships)
     for seed in seeds:
         grown = _grow(X, space, best, seed, n_jobs)
         if grown is best:

@@ -94,14 +94,16 @@ def em_step(
 
     distances = np.zeros((len(counts), n))
     regressions.add_squared_distances(space.columns, *chain, distances)
-    own = distances[memberships.argmax(axis=1), np.arange(n)]
+    own = distances[memberships.argmax(axis=1), np.arange(n)][memberships.any(axis=1)]
     # The scatter's overall size depends on the tails, so it is set along with them.
     degrees = TAIL_DEGREES[:, None]
     scales = np.full(degrees.shape, np.median(own) / p + 1e-12)
     for _ in range(3):
         tails = 1 / (degrees + own / scales)
         scales = (tails @ own / tails.sum(axis=1) / p)[:, None] + 1e-12
-    fits = _log_student(own / scales, degrees, p).sum(axis=1) - n * p / 2 * np.log(scales[:, 0])
+    fits = _log_student(own / scales, degrees, p).sum(axis=1) - len(own) * p / 2 * np.log(
+        scales[:, 0]
+    )
     degree, scale = TAIL_DEGREES[fits.argmax()], scales[fits.argmax(), 0]
     offsets = np.log(counts / counts.sum()) - np.log(scale * variances).sum(axis=0) / 2
     log_joint = (_log_student(distances / scale, degree, p) + offsets[:, None]).T
