@@ -5,12 +5,12 @@ minimise ½ βᵀ W β − sᵀ β + Σ_k α_k |β_k|, with the gene's own β at
 """
 
 import numpy as np
-from numba import njit
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 
 # Sums may be reordered, so that the loops vectorise; NaN and infinity keep their meaning.
-_kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+_kernel = kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
 _MAX_ROUNDS = 100
 
 
