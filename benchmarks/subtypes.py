@@ -4,7 +4,8 @@ import argparse
 import subprocess
 import sys
 import tempfile
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +14,20 @@ from sklearn.metrics import adjusted_rand_score, rand_score
 
 from benchmarks.cohorts import expression_path, peer_scores, sample_table
 from benchmarks.null_cohorts import NULL_KINDS, null_cohort, planted_cohort
-from benchmarks.runner import Row, markdown, run_resumably
+from benchmarks.runner import RUNS, Row, markdown, run_resumably
 from benchmarks.subtype_peers import kmeans_silhouette, leiden
 from benchmarks.subtype_tasks import draw_task
 from heterogene import SubtypeFinder, read_expression
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Ints
 from heterogene.preparation import prepare
 from heterogene.simulate import cluster_cohort
 
-# No choice in the default was made on these studies, nor on seeds from here up.
-LEFT_OUT_STUDIES = ("golub_raw", "pbmc68k_reduced", "tcga_brca_p53", "tcga_p53_6types")
-FIRST_FRESH_SEED = 1000
+OTHER_STUDIES = ("golub_raw", "pbmc68k_reduced", "tcga_brca_p53", "tcga_p53_6types")
+FIRST_FRESH_SEED = 2000  # develop on lower seeds
 METHODS = {
     "heterogene": lambda X: SubtypeFinder(n_resamples=1).fit_predict(X),
-    "k-means + silhouette": kmeans_silhouette,
-    "Leiden": leiden,
+    "kmeans_silhouette": kmeans_silhouette,
+    "leiden": leiden,
 }
 
 
@@ -59,31 +59,31 @@ def prepared(study: str) -> Floats:
     return prepare(read_expression(expression_path(study))).values.to_numpy()
 
 
-def measure_task(study: str, seed: int, method: str) -> Row:
+def measure_task(method: Callable[[Floats], Ints], study: str, seed: int) -> Row:
     classes = sample_table(study)["label"].replace("READ", "COAD")
     rows = draw_task(classes, seed)
-    found = METHODS[method](prepared(study)[rows])
+    found = method(prepared(study)[rows])
     return {"ari": adjusted_rand_score(classes.iloc[rows], found)}
 
 
 def tasks(n_jobs: int) -> pd.DataFrame:
-    studies = [*peer_scores().index, *LEFT_OUT_STUDIES]
-    runs = [
-        run_resumably(
-            f"subtypes-tasks-{number}",
-            measure_task,
-            ({"study": study, "seed": s, "method": method} for study in studies for s in seeds(15)),
-            n_jobs,
-        )
-        for number, method in enumerate(METHODS)
-    ]
-    table = pd.concat(runs).pivot_table("ari", "study", "method")[list(METHODS)]
-    left_out = table.loc[list(LEFT_OUT_STUDIES)]
-    means = {
-        "the 16 cohorts, fresh tasks": table.drop(left_out.index).mean(),
-        "left-out studies": left_out.mean(),
-    }
-    return pd.concat([pd.DataFrame(means).T, left_out]).rename_axis("tasks").reset_index()
+    """To judge a change, rename `.runs/subtypes-tasks-heterogene.jsonl` to `...-before.jsonl`."""
+    studies = [*peer_scores().index, *OTHER_STUDIES]
+    jobs = [{"study": study, "seed": seed} for study in studies for seed in seeds(15)]
+    methods = METHODS
+    if (RUNS / "subtypes-tasks-before.jsonl").exists():
+        methods = METHODS | {"before": METHODS["heterogene"]}
+    columns = {}
+    for name, method in methods.items():
+        runs = run_resumably(f"subtypes-tasks-{name}", partial(measure_task, method), jobs, n_jobs)
+        columns[name] = runs.groupby("study", sort=False)["ari"].mean()
+    table = pd.DataFrame(columns)
+    if "before" in table:
+        versions = table[["heterogene", "before"]]
+        winners = (versions.sum() - versions).idxmax(axis=1)
+        table["chosen on the other studies"] = [table.at[pair] for pair in winners.items()]
+    table.loc["mean"] = table.mean()
+    return table.reset_index()
 
 
 def measure_null(kind: str, n_samples: int, seed: int) -> Row:

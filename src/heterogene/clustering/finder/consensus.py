@@ -31,9 +31,9 @@ def co_assignment(partitions: Ints, weights: Floats) -> Floats:
 
 
 def vote_weights(votes: list[Votes], ks: list[int]) -> Floats:
-    """(K, geometries): a sharp eigengap gives a loud vote, and fewer clusters are likelier."""
+    """(K, geometries): a sharp eigengap gives a loud vote, and 1/K is the prior on K."""
     gaps = np.array([vote.eigengaps for vote in votes]).T
-    weights: Floats = (gaps**2 + 1e-12) / np.array(ks)[:, None] ** 1.5
+    weights: Floats = (gaps**2 + 1e-12) / np.array(ks)[:, None]
     return weights
 
 

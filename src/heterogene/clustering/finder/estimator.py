@@ -13,8 +13,12 @@ from heterogene.clustering.base import Clusterer
 from heterogene.clustering.finder.assignment import Assigner
 from heterogene.clustering.finder.consensus_search import search_by_consensus
 from heterogene.clustering.finder.gene_selection import signal_genes
-from heterogene.clustering.finder.mixture_search import adequate_genes, search_by_mixture
-from heterogene.clustering.finder.screening import MAIN_PANEL, most_variable
+from heterogene.clustering.finder.mixture_search import (
+    adequate_genes,
+    has_sharp_peak,
+    search_by_mixture,
+)
+from heterogene.clustering.finder.screening import most_variable
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.significance import subtype_p_value
 from heterogene.clustering.finder.stability import resample_stability
@@ -25,8 +29,8 @@ from heterogene.errors import InputError
 
 SIGNIFICANCE_LEVEL = 0.05
 _SAMPLES_PER_CLUSTER = 4
+_FEW_GENES = 20
 _MOST_CLUSTERS = MOST_SAMPLES // 12
-_FEWEST_GENES_FOR_CONSENSUS = 20
 
 
 class SubtypeFinder(Clusterer):
@@ -93,22 +97,24 @@ class SubtypeFinder(Clusterer):
             if (self.n_clusters or 1) >= len(Y):
                 raise InputError(f"These samples allow at most {len(Y) - 1} clusters.")
             pool = most_variable(Y)
-            search, tested = self._search(Y, pool, seed)
-            self.p_value_ = subtype_p_value(Y[:, tested], Y[:, pool], seed, self.n_jobs)
-            self._conclude(X, working, search, seed)
+            genes = adequate_genes(Y, pool)
+            self.p_value_ = subtype_p_value(Y, pool, genes, seed, self.n_jobs)
+            self._conclude(X, working, self._search(Y, genes, seed), seed)
         return self
 
-    def _search(self, Y: Floats, pool: Ints, seed: int) -> tuple[Search, Ints]:
-        """The search that suits the cohort, and the genes in which to test for subtypes."""
-        supported = min(self.max_clusters, len(Y) // _SAMPLES_PER_CLUSTER)
-        largest = max(supported, self.n_clusters or 1)
-        few_genes = len(pool) < _FEWEST_GENES_FOR_CONSENSUS
-        genes = adequate_genes(Y, pool)
-        if genes is None and largest > 1 and not few_genes:
-            euclidean = self.dissimilarity == "euclidean"
-            return search_by_consensus(Y, largest, euclidean, seed, self.n_jobs), pool[:MAIN_PANEL]
-        genes = pool if genes is None else genes
-        return search_by_mixture(Y, genes, largest, self.n_clusters or 1, seed), genes
+    def _search(self, Y: Floats, genes: Ints | None, seed: int) -> Search:
+        """A mixture on `genes`, if there are any and it is decisive; else the consensus."""
+        required = self.n_clusters or 1
+        largest = max(required, min(self.max_clusters, len(Y) // _SAMPLES_PER_CLUSTER))
+        if largest == 1:
+            return search_by_mixture(Y, most_variable(Y), largest, required, seed)
+        if genes is not None:
+            search = search_by_mixture(Y, genes, largest, required, seed)
+            if has_sharp_peak(search):
+                return search
+        # Among a few genes, a sample's mean level is signal and not an artefact.
+        euclidean = self.dissimilarity == "euclidean" or Y.shape[1] < _FEW_GENES
+        return search_by_consensus(Y, largest, euclidean, seed, self.n_jobs)
 
     def _conclude(self, X: Floats, working: WorkingSet, search: Search, seed: int) -> None:
         assigner = Assigner(X, working, search)

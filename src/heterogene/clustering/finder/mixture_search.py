@@ -30,6 +30,7 @@ _FEW_GENE_COMPONENTS, _MOST_COMPONENTS = 10, 25
 _SAMPLES_PER_COMPONENT = 4
 _CHANCE_GENES = 3  # as many can pass the screen by luck
 _FEW_GENES = 50
+_SHARPNESS = 2.0
 # Independent noise gives 1.0, give or take 0.05; tumour cohorts give 1.2 to 3.
 _LEFTOVER_LIMIT = 1.12
 
@@ -47,7 +48,10 @@ def adequate_genes(Y: Floats, pool: Ints) -> Ints | None:
         return pool[passed]
     genes = pool[passed | (np.arange(len(pool)) < MAIN_PANEL)]
     count = components_above_noise(Y[:, genes], most)
-    return genes if count < most and leave_noise(genes, count + 1) else None
+    if count < most and leave_noise(genes, count + 1):
+        return genes
+    # The components of so few genes leave nothing out.
+    return pool if len(pool) < 2 * _FEW_GENE_COMPONENTS else None
 
 
 def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed: int) -> Search:
@@ -79,6 +83,21 @@ def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed:
         fit=fit,
         recluster=partial(_recluster, fit, Z),
     )
+
+
+def has_sharp_peak(search: Search) -> bool:
+    """Whether the last cluster that BIC accepts gains far more than the next ones would.
+
+    Where the gains only dwindle, the mixture is tiling gradients, and its K means little.
+    """
+    k = max(search.scores, key=search.scores.__getitem__)
+    if k == 1 or search.fit is fit_factor_mixture:  # that model has passed a check of its own
+        return True
+    # BIC charges this for each cluster; chance alone gains about half of it.
+    charge = (search.space.loadings.shape[1] + 1) / 2 * np.log(len(search.best))
+    gains = np.diff(list(search.scores.values())) + charge
+    later = gains[k - 1 : k + 1]
+    return bool(gains[k - 2] > _SHARPNESS * (later.mean() if len(later) else charge))
 
 
 def _most_components(n_samples: int) -> int:

@@ -10,45 +10,62 @@ change that. Real cohorts without subtypes depart from it in three ways, and the
 - lopsided gradients, such as tumour purity: the null frames are drawn from skewed factors.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from heterogene.clustering.finder.components import principal_scores, unit_columns
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
 from heterogene.clustering.finder.screening import (
+    MAIN_PANEL,
     components_above_noise,
     leading_genes,
     normal_scores,
 )
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import run_tasks, spawn_seeds
 
 _COMPONENTS = 10
 _GENES_PER_COMPONENT = 100
 _NULL_FRAMES = 199
 _BATCHES = 8
+_SKEWNESS, _MOST_SKEWNESS = 0.5, 1.3
 _FEWEST_GENES_FOR_LEVELS = 20
 _RIDGE = 0.01  # of a typical sample's sum of squares
 
 
-def subtype_p_value(Y: Floats, background: Floats, seed: int, n_jobs: int | None = None) -> float:
-    """The Monte Carlo p-value of the centred genes Y. Its floor is 1/200.
+@dataclass(frozen=True)
+class _Null:
+    n_samples: int
+    width: int
+    n_leading: int
+    skewness: float
 
-    `background` holds more genes of the same samples, to measure their noise levels.
+
+def subtype_p_value(
+    Y: Floats, pool: Ints, adequate: Ints | None, seed: int, n_jobs: int | None = None
+) -> float:
+    """The Monte Carlo p-value of the centred matrix Y. Its floor is 1/200.
+
+    `adequate` holds the genes whose components leave only noise in the `pool`, if any do.
     """
-    if len(Y) < 2 * SMALLEST_SUBTYPE:
+    n = len(Y)
+    if n < 2 * SMALLEST_SUBTYPE:
         return 1.0
-    width = min(_COMPONENTS, len(Y) // SMALLEST_SUBTYPE)
-    levels = _noise_levels(background)
+    levels = _noise_levels(Y[:, pool])
+    Y = Y[:, pool[:MAIN_PANEL] if adequate is None else adequate]
     equalised = (Y - np.average(Y, axis=0, weights=levels**-2)) / levels[:, None]
+    width = min(_COMPONENTS, n // SMALLEST_SUBTYPE)
     n_leading = max(1, components_above_noise(equalised, width))
     frames = [_frame(version, n_leading, width) for version in (Y, equalised)]
     width = min(frame.shape[1] for frame in frames)
-    n_leading = min(n_leading, width)
+    # Skew passes for clusters more easily as a cohort grows. Where the frame holds all the
+    # structure, subtypes show as gaps, so allowing more skew costs little power. Elsewhere it does.
+    skewness = _SKEWNESS if adequate is None else min(_MOST_SKEWNESS, np.sqrt(n / 200))
+    null = _Null(n, width, min(n_leading, width), skewness)
     batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)
-    nulls = run_tasks(
-        _probe_nulls, batches, len(Y), width, n_leading, n_jobs=n_jobs, label="Testing for subtypes"
-    )
-    observed = (probe(frame[:, :width].copy(), n_leading) for frame in frames)
+    nulls = run_tasks(_probe_nulls, batches, null, n_jobs=n_jobs, label="Testing for subtypes")
+    observed = (probe(frame[:, :width].copy(), null.n_leading) for frame in frames)
     return max(_p_value(probes, np.vstack(nulls)) for probes in observed)
 
 
@@ -71,15 +88,13 @@ def _noise_levels(Y: Floats) -> Floats:
     return np.maximum(levels / np.median(levels), 0.2)
 
 
-def _probe_nulls(seeds: list[int], n_samples: int, width: int, n_leading: int) -> Floats:
-    # Skew passes for clusters ever more easily as the cohort grows, so the null allows more:
-    # a skewness of 0.4 at 30 samples, and 1.3 from 320.
-    shape = max(2.5, 800 / n_samples)
+def _probe_nulls(seeds: list[int], null: _Null) -> Floats:
     probes = []
     for seed in seeds:
-        factors = np.random.default_rng(seed).gamma(shape, size=(n_samples, width))
+        rng = np.random.default_rng(seed)
+        factors = rng.gamma(4 / null.skewness**2, size=(null.n_samples, null.width))
         frame = np.linalg.qr(factors - factors.mean(axis=0))[0]
-        probes.append(probe(np.ascontiguousarray(frame), n_leading))
+        probes.append(probe(np.ascontiguousarray(frame), null.n_leading))
     return np.array(probes)
 
 

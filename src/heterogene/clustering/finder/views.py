@@ -28,13 +28,12 @@ def view_scores(Y: Floats, panels: list[Ints], euclidean: bool) -> list[Floats]:
 
 
 def geometries(views: list[Floats], euclidean: bool) -> list[Floats]:
-    """Each view twice: led by its strongest components, and with the weaker ones heard too."""
-    spaces = [
-        space
-        for scores in views
-        for space in (scores[:, : _COMPONENTS // 2], half_whitened(scores))
-    ]
-    return spaces if euclidean else [unit_rows(space) for space in spaces]
+    """Each view twice. Plain scores keep a large class whole; tempered ones find faint ones."""
+    spaces = []
+    for scores in views:
+        tempered = half_whitened(scores)
+        spaces += [scores[:, : _COMPONENTS // 2], tempered if euclidean else unit_rows(tempered)]
+    return spaces
 
 
 def _excess(Y: Floats) -> Floats:
