@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from heterogene.clustering.finder.votes import Votes, cut
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 from heterogene.core.labels import one_hot
 
 _MAX_SWEEPS = 20
@@ -64,14 +64,14 @@ def improve(together: Floats, labels: Ints, max_sweeps: int = _MAX_SWEEPS) -> Ag
     return Agreement(labels, _move_samples(together, affinities, labels, max_sweeps))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _expected_ari(shared: float, joined: float, voted: float, pairs: float) -> float:
     """From the pairs that the partition joins, that the votes join, and that both do."""
     chance = joined * voted / pairs
     return (shared - chance) / max((joined + voted) / 2 - chance, 1e-12)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _move_samples(together: Floats, affinities: Floats, labels: Ints, max_sweeps: int) -> float:
     n, n_clusters = affinities.shape
     sizes = np.zeros(n_clusters)

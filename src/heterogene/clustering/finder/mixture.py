@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 from heterogene.core.labels import one_hot
 
 DEGREES_OF_FREEDOM = 8.0
@@ -76,7 +76,7 @@ def log_normaliser(width: int) -> float:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _e_step(
     whitened: Floats, weights: Floats, means: Floats, memberships: Floats, pulls: Floats
 ) -> float:
@@ -106,7 +106,7 @@ def _e_step(
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _m_step(
     Z: Floats, memberships: Floats, pulls: Floats, ridge: Floats
 ) -> tuple[Floats, Floats, Floats]:

@@ -1,12 +1,12 @@
 """Measures of how clustered an orthonormal frame of component scores is."""
 
 import numpy as np
-from numba import njit
 
 from heterogene.clustering.finder.components import unit_rows
 from heterogene.clustering.finder.mixture import fit_mixture
 from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats
+from heterogene.core.kernels import kernel
 from heterogene.core.labels import cluster_means
 
 SMALLEST_SUBTYPE = 3
@@ -40,7 +40,7 @@ def probe(frame: Floats, n_leading: int) -> Floats:
     return np.append(-np.log(np.maximum(1 - np.array(explained), 1e-9)), likelihood)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _cleanest_split(frame: Floats, directions: Floats, max_steps: int) -> float:
     """The largest share of the variance along a direction that a cut across it explains.
 

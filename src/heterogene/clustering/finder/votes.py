@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 from heterogene.clustering.finder.components import leading_eigenpairs, unit_rows
 from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def cast_votes(Z: Floats, ks: list[int], seed: int) -> Votes:
     return Votes(np.array(partitions), np.array([values[k - 1] - values[k] for k in ks]))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def cut(tree: Floats, n_clusters: int) -> Ints:
     """SciPy's `fcluster` spends far longer checking the tree than cutting it."""
     n = len(tree) + 1
