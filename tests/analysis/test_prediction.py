@@ -59,10 +59,13 @@ def test_a_mostly_empty_sample_is_flagged(result, new_samples):
     assert not first[CONFIDENCES].any()
 
 
-def test_without_the_network_genes_only_the_cluster_is_confident(result, cohort, new_samples):
+def test_without_the_network_genes_only_the_cluster_is_confident(
+    result, cohort, new_samples, caplog
+):
     predicted = result.predict(new_samples.drop(columns=cohort.pathway[:9]))
     assert predicted["cluster_confidence"].median() > 0.9
     assert not predicted["subgroup_confidence"].any()
+    assert "Most network genes are missing" in caplog.text
 
 
 @pytest.mark.parametrize(

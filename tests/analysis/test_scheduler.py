@@ -114,6 +114,15 @@ def test_a_worker_killed_halfway_changes_nothing(cluster, tmp_path):
     assert sums == [row.sum() for row in matrix]
 
 
+def test_a_scheduler_that_dies_halfway_ends_in_a_message(tmp_path):
+    with started_scheduler(tmp_path) as (client, process):
+        address = client.scheduler.address
+        with dask_process("worker", address, "--no-nanny", "--local-directory", tmp_path):
+            client.wait_for_workers(1, timeout=60)
+            with pytest.raises(InputError, match="was lost"), on_scheduler(address):
+                run_tasks(os.kill, [process.pid], 9)
+
+
 def test_a_scheduler_without_workers_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(scheduler, "WORKER_SECONDS", 0)
     with (

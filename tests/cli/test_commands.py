@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import resource
 import shlex
 import subprocess
 import sys
@@ -176,6 +177,23 @@ def test_ctrl_c_ends_without_a_traceback(monkeypatch, tmp_path):
     monkeypatch.setattr(analyses, "analyze", interrupted)
     assert heterogene(f"demo --out {tmp_path / 'out'}") == 130
     assert not list(tmp_path.iterdir())
+
+
+def test_a_disk_that_fills_up_leaves_the_earlier_result(study):
+    before = {file: file.read_bytes() for file in study.glob("result/*.*")}
+    command = "-m heterogene cluster in/expression.tsv --samples first.txt --out result --force"
+    done = subprocess.run(
+        [sys.executable, *command.split()],
+        # The report is the one file that does not fit.
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, 3_000_000)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 2
+    assert "Cannot write result" in done.stderr
+    assert {file: file.read_bytes() for file in study.glob("result/*.*")} == before
+    assert not list(study.rglob(".heterogene*"))
 
 
 def test_help_imports_no_numerics():

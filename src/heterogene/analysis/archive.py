@@ -30,7 +30,7 @@ def pack(name: str, content: Mapping[str, Any]) -> dict[str, bytes]:
             return value.item()
         if isinstance(value, pd.DataFrame):
             columns = [_column(label, column) for label, column in value.items()]
-            index = value.index.to_series()
+            index = pd.Series(value.index, dtype=value.index.dtype)
             named = None if index.name is None else _column(index.name, index)
             return {"$table": columns, "index": named}
         if isinstance(value, np.ndarray):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heterogene.analysis import archive
+from heterogene.analysis.genes import row_batches
 from heterogene.analysis.inputs import chosen_samples, load_matrix
 from heterogene.analysis.profiles import Profiles
 from heterogene.clustering import NearestCentre, SubtypeClassifier
@@ -97,19 +98,33 @@ class Model:
         for warning in (*expression.warnings, *prepared.warnings):
             logger.warning(warning)
 
+        flags = np.select(
+            [prepared.sample_coverage < MIN_COVERAGE, prepared.off_scale],
+            [TOO_FEW_GENES, OFF_SCALE],
+            OK,
+        )
         filled, samples = prepared.values.to_numpy(), prepared.values.index
+        parts = [
+            self._assign(samples[rows], filled[rows], flags[rows]) for rows in row_batches(filled)
+        ]
+        table = pd.concat(parts, ignore_index=True)
+        if (unlike := table["flag"] == UNLIKE).any():
+            logger.warning(unlike_warning(samples[unlike]))
+        if self.network is not None and (
+            lacking := ((table["flag"] == OK) & (table["subgroup_confidence"] == 0)).sum()
+        ):
+            logger.warning(
+                "Most network genes are missing in %s: no confident subgroup.",
+                counted(lacking, "sample"),
+            )
+        return table
+
+    def _assign(self, samples: pd.Index, filled: Floats, flags: Any) -> pd.DataFrame:
         gaps = filled == self.preparation.means.astype(filled.dtype)
         X = np.where(gaps, np.nan, filled)
         nearest, unlike = self.profiles.nearest(X)
-        flags = np.select(
-            [prepared.sample_coverage < MIN_COVERAGE, prepared.off_scale, unlike],
-            [TOO_FEW_GENES, OFF_SCALE, UNLIKE],
-            OK,
-        )
-        if (flags == UNLIKE).any():
-            logger.warning(unlike_warning(samples[flags == UNLIKE]))
         assignments = self._clusters(filled, gaps, nearest) | self._subgroups(X)
-        return sample_table(samples, assignments, flags)
+        return sample_table(samples, assignments, np.where(unlike & (flags == OK), UNLIKE, flags))
 
     def _clusters(self, filled: Floats, gaps: Mask, nearest: Ints) -> dict[str, Assignment]:
         if self.classifier is None:
@@ -133,9 +148,6 @@ class Model:
             pd.DataFrame(panel, columns=self.network.feature_names_in_)
         )
         covered = np.isnan(panel).mean(axis=1) <= 1 - MIN_COVERAGE
-        if not covered.all():
-            lacking = counted(int((~covered).sum()), "sample")
-            logger.warning("Most network genes are missing in %s: no confident subgroup.", lacking)
         subgroups = probabilities.argmax(axis=1)
         return nested_assignments(self.network, probabilities * covered[:, None], subgroups)
 
