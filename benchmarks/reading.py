@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 from pyarrow import csv
 
@@ -52,7 +53,8 @@ def _peak_megabytes() -> float:
 
 def measure(reader: str, path: Path, threads: int) -> Row:
     pa.set_cpu_count(threads)
-    before, wall, cpu = _peak_megabytes(), time.perf_counter(), time.process_time()
+    before = psutil.Process().memory_info().rss >> 20
+    wall, cpu = time.perf_counter(), time.process_time()
     values = READERS[reader](path)
     row = {
         "wall s": time.perf_counter() - wall,
@@ -73,14 +75,15 @@ def measure_apart(reader: str, path: Path, threads: int) -> Row:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3, help="the best one is shown")
+    parser.add_argument("--repeats", type=int, default=5, help="the best one is shown")
     parser.add_argument("--threads", type=int, default=pa.cpu_count())
     parser.add_argument("--no-growth", action="store_true", help="skip the ten times larger files")
     options = parser.parse_args()
     cases = [
         (SAMPLES, GENES, kind, list(READERS), options.repeats)
-        for kind in ("logs", "counts", "2% missing", "samples in rows")
+        for kind in ("logs", "counts", "2% missing")
     ]
+    cases.append((SAMPLES, GENES, "samples in rows", list(READERS), 1))
     if not options.no_growth:
         larger = [(10 * SAMPLES, GENES), (SAMPLES, 10 * GENES)]
         cases += [(samples, genes, "logs", ["heterogene"], 1) for samples, genes in larger]

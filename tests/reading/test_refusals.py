@@ -34,6 +34,8 @@ REFUSED = [
     (bytes(range(256)), "not text"),
     (TABLE.replace("\t150\t", "\tlow\t"), "'low' at line 152, row 'g150', column 'b'"),
     (TABLE.replace("\t0\t", "\t<5\t"), "'<5' at line 2, row 'g0', column 'b'"),
+    (TABLE.replace("\t3\n", "\t<LOD\n", 150), "'<LOD' at line 2, row 'g0', column 'c'"),
+    (TABLE.replace("1.5\t0\t", "low\tlow\t"), "'low' at line 2"),
     (TABLE.replace("\t150\t", "\t1,5\t"), "'1,5' at line 152"),
     (TABLE.replace("\t150\t", "\t"), "Line 152 .* has 3 cells"),
     (TABLE.replace("\t150\t", "\t1\t2\t"), "Line 152 .* has 5 cells"),
@@ -52,6 +54,7 @@ REFUSED = [
     (GEO.split('"x"')[0] + "!series_matrix_table_end\n", "table is empty"),
     (gzip.compress(b"0" * (40 << 20)), "expands more than"),
     ("sample,a,b\n" + "".join(f"q{at},1,2\n" for at in range(6000)), "--samples-in"),
+    (",G1,G2\n" + "".join(f"AT{at},1,2\n" for at in range(99)), "named like genes"),
 ]
 
 

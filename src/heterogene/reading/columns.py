@@ -3,11 +3,14 @@
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
+import pyarrow as pa
+
 from heterogene.errors import InputError
 from heterogene.reading import vocabulary
 from heterogene.reading.body import Body
 from heterogene.reading.matrix import Matrix, as_text
-from heterogene.reading.numbers import looks_numeric, parse_numbers
+from heterogene.reading.numbers import Numbers, looks_numeric, parse_numbers
 from heterogene.reading.options import Decimal
 from heterogene.reading.wording import examples, quoted
 
@@ -68,6 +71,14 @@ def _cells(body: Body, at: int) -> list[str]:
     return list(body.text[at].to_pylist()) if at in body.text else as_text(body.values[:, at])
 
 
+def _is_words(cells: pa.Array, numbers: Numbers) -> bool:
+    """A sample that is often `<LOD` has numbers too, and only a few different words."""
+    if not numbers.mostly_text:
+        return False
+    words = cells.filter(numbers.is_text)
+    return bool(len(words.unique()) > 3 or np.isnan(numbers.values).all())
+
+
 def _parse_text(
     body: Body, decimal: Decimal, details: Collection[int]
 ) -> tuple[set[int], dict[int, int]]:
@@ -79,7 +90,7 @@ def _parse_text(
     for at in sorted(body.text.keys() - set(details)):
         numbers = parse_numbers(body.text[at], decimal)
         body.values[:, at] = numbers.values
-        if numbers.mostly_text:
+        if _is_words(body.text[at], numbers):
             words.add(at)
         elif numbers.is_text.any():
             stray_text[at] = int(numbers.is_text.argmax())

@@ -152,5 +152,9 @@ def matrix_layout(head: list[Row]) -> Layout:
             return Layout(None, rows)
         count = 1
     header = max(rows[:count], key=lambda row: len({row.padded(width)[at] for at in probed} - {""}))
+    # Below the header, a row with any number is a gene, however many words it has.
+    for at in range(count - 1, rows.index(header), -1):
+        if any(looks_numeric(rows[at].padded(width)[column]) for column in probed):
+            count = at
     others = [row for row in rows[:count] if row is not header]
     return Layout(header_names(header, rows[count:]), rows[count:], others)

@@ -29,6 +29,7 @@ _SYMBOL_LIKE = re.compile(
 )
 _PROBED_IDS = 2000
 _MANY_ROWS = 5000
+_MOST_SAMPLES_A_GENE = 30
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,14 @@ def _by_clinical_ids(matrix: Matrix, clinical_ids: Collection[str]) -> Orientati
     return Orientation(axis, f"the ids of the {axis} match the clinical table")
 
 
-def _by_names(matrix: Matrix) -> Orientation | None:
+def _ambiguous(doubt: str) -> InputError:
+    return InputError(f"{doubt} Set --samples-in rows or --samples-in columns.")
+
+
+def _by_names(matrix: Matrix, usual: Axis) -> Orientation | None:
     rows, columns = _sampleness(matrix.row_ids), _sampleness(matrix.column_ids)
-    corner = quoted(matrix.corner)
+    corner, heads_samples = quoted(matrix.corner), matrix.corner in vocabulary.SAMPLE_OR_PATIENT_ID
+    height, width = matrix.values.shape
     # Groups of samples are often called G1, G2 and so on, so the header outranks such ids.
     if matrix.corner in vocabulary.GENE_ID and rows <= 0:
         return Orientation("columns", f"the row ids are headed {corner}")
@@ -78,16 +84,16 @@ def _by_names(matrix: Matrix) -> Orientation | None:
         other = "columns" if axis == "rows" else "rows"
         if max(rows, columns) > 0:
             return Orientation(axis, f"the ids of the {axis} look like samples")
+        samples, genes = (height, width) if axis == "rows" else (width, height)
+        # Samples too can be called G1 or, after a knock-out, SOX2.
+        if axis != usual and samples > _MOST_SAMPLES_A_GENE * genes and not heads_samples:
+            raise _ambiguous(f"The {other} are named like genes, but are few enough to be samples.")
         return Orientation(axis, f"the ids of the {other} look like genes")
-    if matrix.corner not in vocabulary.SAMPLE_OR_PATIENT_ID:
+    if not heads_samples:
         return None
-    height, width = matrix.values.shape
     # UCSC Xena's hubs write `sample` above their column of genes.
     if height > max(_MANY_ROWS, width) and vocabulary.plain(matrix.corner) == "sample":
-        raise InputError(
-            f"The {height:,} rows are headed {corner}, and could be samples or genes. "
-            "Set --samples-in rows or --samples-in columns."
-        )
+        raise _ambiguous(f"The {height:,} rows are headed {corner}, and could be samples or genes.")
     return Orientation("rows", f"the row ids are headed {corner}")
 
 
@@ -103,6 +109,6 @@ def choose_orientation(
         return Orientation(matrix.samples_in, "the format says so")
     return (
         _by_clinical_ids(matrix, clinical_ids)
-        or _by_names(matrix)
+        or _by_names(matrix, usual)
         or Orientation(usual, "that is the default; if it is wrong, set --samples-in")
     )
