@@ -53,11 +53,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
             self._validate_params()
         except ValueError as error:
             raise InputError(str(error)) from error
-        X = self._matrix(X, training=True)
+        matrix = self._matrix(X, training=True)
         wanted = getattr(self, "n_clusters", None)
-        if wanted is not None and wanted > len(X):
-            raise InputError(f"Cannot make {wanted} clusters of {len(X)} samples.")
-        return X
+        if wanted is not None and wanted > len(matrix):
+            raise InputError(f"Cannot make {wanted} clusters of {len(matrix)} samples.")
+        return matrix
 
     def _store(
         self, X: Floats, labels: Ints, *, support: Mask, gene_scores: Floats, classifier: Classifier

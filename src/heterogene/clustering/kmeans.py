@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy.linalg.lapack import dpstrf
 from sklearn.utils.extmath import randomized_svd
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 
 _MAX_SWEEPS = 100
 _EXACT_WIDTH = 256
@@ -62,7 +62,7 @@ def refine(Z: Floats, labels: Ints) -> KMeansFit:
     return KMeansFit(dense, inertia)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _squared_distance(A: Floats, i: int, B: Floats, k: int) -> float:
     total = 0.0
     for j in range(A.shape[1]):
@@ -70,7 +70,7 @@ def _squared_distance(A: Floats, i: int, B: Floats, k: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _spread_starts(Z: Floats, draws: Floats) -> Ints:
     """k-means++: each row of uniform draws picks the seeds, and gives the nearest seed's labels."""
     n = len(Z)
@@ -96,7 +96,7 @@ def _spread_starts(Z: Floats, draws: Floats) -> Ints:
     return starts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _hartigan(Z: Floats, labels: Ints, n_clusters: int) -> float:
     """Move single samples, in place, while that lowers the sum of squares; return the sum.
 

@@ -18,7 +18,12 @@ from heterogene.networks.linalg import combine, diagonals, outer
 from heterogene.networks.mixture import Statistics
 
 LEVEL = 0.05
+LEFTOVER_LEVEL = 0.25
+# Few genes cannot make the test significant, but a set is a group all the same if its squared
+# distances to outsiders are this many times those within it.
+FAR_APART = 3.0
 N_PERMUTATIONS = 499
+STOCK = 32
 # A gene or an edge takes part if the subgroups differ in it at this level.
 FEATURE_LEVEL = 0.01
 POOLED_EDGE_SCORE = 3.0
@@ -70,71 +75,59 @@ class Profiles:
         return np.hstack([self.means, self.edges])
 
 
-def _distances(values: Floats, information: Floats) -> Floats:
-    """(F, K, K): how far apart two subgroups are in each feature that varies, net of noise."""
+def _varying(values: Floats, information: Floats) -> Floats:
+    """(F, K, K) squared differences, net of noise, in the features that vary between subgroups."""
     spreads = heterogeneity(values, information)
-    varying = np.argsort(-spreads, kind="stable")[:MAX_FEATURES]
-    values = values[:, varying[chdtrc(len(values) - 1, spreads[varying]) < FEATURE_LEVEL]].T
-    noise = 1 / information + 1 / information.T
-    squares = (values[:, :, None] - values[:, None, :]) ** 2 - noise
+    strongest = np.argsort(-spreads, kind="stable")[:MAX_FEATURES]
+    values = values[:, strongest[chdtrc(len(values) - 1, spreads[strongest]) < FEATURE_LEVEL]].T
+    squares = (values[:, :, None] - values[:, None, :]) ** 2 - (1 / information + 1 / information.T)
     diagonals(squares)[...] = 0
-    return np.asarray(squares / np.sqrt(values.var(axis=1) + noise.max())[:, None, None])
-
-
-def _margins(distances: Floats) -> Floats:
-    """t[a, b, c], the self-normalised evidence that a is closer to b than to c."""
-    by_subgroup = distances.transpose(1, 2, 0)
-    sums = by_subgroup.sum(axis=2)
-    products = by_subgroup @ by_subgroup.swapaxes(1, 2)
-    squares = diagonals(products)
-    norms = squares[:, :, None] + squares[:, None, :] - 2 * products
-    return np.asarray((sums[:, None, :] - sums[:, :, None]) / np.sqrt(np.maximum(norms, 1e-9)))
+    return np.asarray(squares)
 
 
 def _neighbourhoods(distances: Floats) -> Mask:
     """The sets that could be groups: each subgroup with its 1 to K − 2 nearest others."""
-    count = distances.shape[1]
-    totals = distances.sum(axis=0)
-    diagonals(totals)[...] = -np.inf
-    ranks = totals.argsort(axis=1).argsort(axis=1)
+    count = len(distances)
+    ranks = np.where(np.eye(count), -np.inf, distances).argsort(axis=1).argsort(axis=1)
     return np.asarray(ranks < np.arange(2, count)[:, None, None]).reshape(-1, count)
 
 
-def _cohesion(distances: Floats, sets: Mask) -> Floats:
-    """For each of the (S, K) sets, the weakest margin of two members against an outsider."""
-    margins = _margins(distances)
-    diagonals(margins.transpose(2, 0, 1))[...] = np.inf
-    pairs = sets[:, :, None] & sets[:, None, :]
-    triples = pairs[..., None] & ~sets[:, None, None, :]
-    return np.asarray(np.where(triples, margins, np.inf).min(axis=(1, 2, 3)))
+def _margins(distances: Floats, sets: Mask, stretch: float = 1.0) -> Floats:
+    """For each of the (S, K) sets, the least by which a member's nearest outsider is farther from
+    it than `stretch` times its farthest mate."""
+    outsider = np.where(sets[:, None, :], np.inf, distances).min(axis=2)
+    mate = np.where(sets[:, None, :], distances, 0).max(axis=2)
+    return np.asarray(np.where(sets, outsider - stretch * mate, np.inf).min(axis=1))
 
 
 @dataclass(frozen=True)
 class _Permutations:
-    """Distances, and the best cohesion of any set after each shuffle of the subgroups."""
+    """(K, K) squared distances, and the best margin of any set after each shuffle."""
 
     distances: Floats
     null: Floats
 
     @classmethod
     def of(cls, values: Floats, information: Floats, seed: int) -> Self:
-        distances = _distances(values, information)
-        n_features, count, _ = distances.shape
+        squares = _varying(values, information)
+        n_features, count, _ = squares.shape
         rng = np.random.default_rng(seed)
-        # Each feature draws, for each permutation, one of a stock of shuffles of itself.
-        stock = rng.random((n_features, 32, count)).argsort(axis=2)
-        features = np.arange(n_features)
-        shuffled = distances[features[:, None, None, None], stock[..., None], stock[..., None, :]]
-        null = np.empty(N_PERMUTATIONS)
-        for index, draw in enumerate(rng.integers(32, size=(N_PERMUTATIONS, n_features))):
-            permuted = shuffled[features, draw]
-            null[index] = _cohesion(permuted, _neighbourhoods(permuted)).max()
-        return cls(distances, null)
+        # Each feature draws from a stock of its own shuffles, so that one product sums them all.
+        orders = rng.random((n_features, STOCK, count)).argsort(axis=2)
+        features = np.arange(n_features)[:, None, None, None]
+        stock = squares[features, orders[..., None], orders[..., None, :]].reshape(-1, count**2)
+        draws = rng.integers(STOCK, size=(N_PERMUTATIONS, n_features))
+        shuffled = sum((draws == index) @ stock[index::STOCK] for index in range(STOCK))
+        null = [
+            _margins(d, _neighbourhoods(d)).max() for d in np.reshape(shuffled, (-1, count, count))
+        ]
+        return cls(squares.sum(axis=0), np.array(null))
 
     def p_values(self, sets: Mask) -> Floats:
-        """Each adjusted for the search over all sets."""
-        exceeded = self.null >= _cohesion(self.distances, sets)[:, None] - 1e-9
-        return np.asarray((1 + exceeded.sum(axis=1)) / (1 + N_PERMUTATIONS))
+        """Each adjusted for the search over all sets; 1 for a set that is no group at all."""
+        margins = _margins(self.distances, sets)
+        exceeded = (self.null >= margins[:, None] - 1e-9).sum(axis=1)
+        return np.where(margins > 0, (1 + exceeded) / (1 + N_PERMUTATIONS), 1.0)
 
     @property
     def p_value(self) -> float:
@@ -142,15 +135,20 @@ class _Permutations:
 
 
 def _largest_groups(profiles: Profiles, level: float, seed: int) -> Ints | None:
-    """The group of each subgroup, or None if no set of them is a group at `level`."""
+    """The group of each subgroup, or None if no set of them is a group."""
     if len(profiles.means) < 3:
         return None
     test = _Permutations.of(profiles.both, profiles.information, seed)
     sets = _neighbourhoods(test.distances)
-    found = sets[(test.p_values(sets) <= level) & (_cohesion(test.distances, sets) > 0)]
+    p_values = test.p_values(sets)
+    found = (p_values <= level) | (_margins(test.distances, sets, FAR_APART) > 0)
+    if not found.any():
+        return None
+    # Once there are two levels, the subgroups left over need less evidence to form groups.
+    found |= (p_values <= LEFTOVER_LEVEL) & ~(sets & sets[found].any(axis=0)).any(axis=1)
     # Two such sets are nested or disjoint, so a subgroup's largest one holds all its others.
-    first_mates = (found.T @ found | np.eye(sets.shape[1], dtype=bool)).argmax(axis=1)
-    return np.unique(first_mates, return_inverse=True)[1] if len(found) else None
+    mates = sets[found].T @ sets[found] | np.eye(sets.shape[1], dtype=bool)
+    return np.unique(mates.argmax(axis=1), return_inverse=True)[1]
 
 
 def find_tree(profiles: Profiles, max_levels: int, seed: int) -> Ints:
@@ -182,7 +180,7 @@ def _warning(n_groups: int, n_subgroups: int, p_value: float | None) -> str | No
     if p_value > LEVEL:
         return (
             f"The data do not show that the subgroups gather into groups (p = {p_value:.2g}): "
-            "read them as one level."
+            "read the result as one level."
         )
     if n_groups >= max(n_subgroups - 1, 3):
         return (

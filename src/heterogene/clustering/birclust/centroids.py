@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 
 FUSIONS = ("l1", "truncated", "mcp")
 _L1, _TRUNCATED = 0, 1
@@ -65,7 +65,7 @@ def solve_centroids(
     return Centroids(genes, centroids.T, objective, converged)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _free_difference(distance: float, threshold: float, fusion: int) -> float:
     """|θ| for centroids that are `distance` apart: equation 6, for each h."""
     soft = max(distance - threshold, 0.0)
@@ -76,7 +76,7 @@ def _free_difference(distance: float, threshold: float, fusion: int) -> float:
     return min(soft * FLAT_BEYOND / (FLAT_BEYOND - 1), distance)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _fusion_function(free: float, threshold: float, fusion: int) -> float:
     """h(θ)."""
     if fusion == _L1:
@@ -85,7 +85,7 @@ def _fusion_function(free: float, threshold: float, fusion: int) -> float:
     return capped if fusion == _TRUNCATED else capped - capped**2 / (2 * FLAT_BEYOND * threshold)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _group_length(target: Floats, curvature: Floats, penalty: float, length: float) -> float:
     """The ‖u‖ at which equation 5, u_k = target_k / (curvature_k + penalty / ‖u‖), holds.
 
@@ -104,7 +104,7 @@ def _group_length(target: Floats, curvature: Floats, penalty: float, length: flo
     return length
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _solve_genes(
     centroids: Floats,
     sums: Floats,

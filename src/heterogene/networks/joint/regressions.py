@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.kernels import kernel
 from heterogene.networks.mixture import VARIANCE_FLOOR
 
 # In units of what one sample tells about the parameter. Zero means "the same in every subgroup".
@@ -24,7 +24,7 @@ PRIOR_SAMPLES = 2.0
 SAMPLE_BLOCK = 256
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def shrink(values: Floats, information: Floats, unit: float, prior: Floats, usage: Floats) -> float:
     """Replace the subgroups' estimates of one parameter by their posterior means.
 
@@ -64,7 +64,7 @@ def shrink(values: Floats, information: Floats, unit: float, prior: Floats, usag
     return float(cost)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _select_parents(
     pooled: Floats, n: float, floor: float, parents: Ints, slopes: Floats, sizes: Ints
 ) -> None:
@@ -127,7 +127,7 @@ class Parents:
         return found
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@kernel(error_model="numpy", fastmath=True)
 def _residual_moments(
     covariances: Floats,
     j: int,
@@ -151,7 +151,7 @@ def _residual_moments(
         variances[k] = max(left, floor)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _steady(variances: Floats, counts: Floats) -> float:
     """Pull the variances of small subgroups toward the pooled variance, which is returned."""
     total, n = 0.0, 0.0
@@ -163,7 +163,7 @@ def _steady(variances: Floats, counts: Floats) -> float:
     return total / n
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _specific_parent(
     covariances: Floats, counts: Floats, j: int, parents: Ints, cross: Floats, variances: Floats
 ) -> int:
@@ -185,7 +185,7 @@ def _specific_parent(
     return best
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fit_deviations(
     counts: Floats,
     means: Floats,
@@ -251,7 +251,7 @@ def fit_deviations(
     return cost
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def add_squared_distances(
     columns: Floats,
     parents: Ints,
