@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from heterogene.core.arrays import Floats
-from heterogene.networks.linalg import diagonals, outer, sandwich
+from heterogene.networks.linalg import partial_correlations, sandwich
 from heterogene.networks.mixture import Statistics
 
 MAX_CORRELATION = 0.999
@@ -36,13 +36,11 @@ class Associations:
         """Undo the sparsity and the pooling of the fitted (K, p, p) `precisions`.
 
         The columns of X W are the residuals of each gene's regression on the others. Their
-        covariances, corrected to first order, estimate the partial correlations without bias.
+        correlations err by as much as W does, in the other direction. The correction is made on
+        Fisher's scale, where it is exact for two genes and the errors are nearly normal.
         """
         moments = sandwich(precisions, statistics.regular_covariances)
-        ratios = diagonals(moments) / diagonals(precisions)
-        corrected = precisions * (ratios[:, :, None] + ratios[:, None, :]) - moments
-        z = fisher_z(-corrected / outer(np.sqrt(diagonals(moments))))
-        diagonals(z)[...] = 0
+        z = 2 * fisher_z(partial_correlations(precisions)) - fisher_z(partial_correlations(moments))
 
         inflations = np.ones(len(z))
         for k, mean in enumerate(statistics.means):
