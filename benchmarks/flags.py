@@ -9,9 +9,10 @@ import pandas as pd
 from benchmarks.cohorts import expression_path, peer_scores, sample_table
 from benchmarks.runner import markdown
 from heterogene import read_expression
-from heterogene.analysis.genes import GeneStatistics
+from heterogene.analysis.genes import strongest_genes
 from heterogene.analysis.profiles import Profiles
 from heterogene.clustering.finder.gene_selection import signal_genes
+from heterogene.core.genes import GeneStatistics
 from heterogene.preparation import prepare
 
 SPLITS = 3
@@ -22,7 +23,7 @@ def share_flagged(X, classes, training):
     varying = X[:, np.ptp(X[training], axis=0) > 0]
     known = varying[training]
     statistics = GeneStatistics.of(known, labels)
-    genes = statistics.strongest(signal_genes(known, labels).selected)
+    genes = strongest_genes(statistics, signal_genes(known, labels).selected)
     profiles = Profiles.fit(known, labels, statistics, genes, np.arange(known.shape[1]))
     return profiles.nearest(varying[~training])[1].mean()
 

@@ -6,6 +6,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from heterogene.clinical import compare_clinical, enrichment, marker_genes
+from heterogene.core.genes import GeneStatistics
 
 N = 60
 CLUSTER = np.repeat([1, 2], N // 2)
@@ -84,20 +85,24 @@ def test_several_samples_of_a_patient_are_warned_of():
     assert "60 samples come from 30 patients" in warning
 
 
+def markers_of(X, labels):
+    return marker_genes(GeneStatistics.of(X.to_numpy(), labels - 1), X.columns)
+
+
 def test_markers_are_ranked_by_cohens_d():
     X = pd.DataFrame(np.random.default_rng(1).normal(size=(N, 30))).add_prefix("g")
-    X["flat"] = 1.0
+    X["flat"] = 0.0
     X.loc[CLUSTER == 2, ["g3", "g7"]] += [3, 6]
-    markers = marker_genes(X, CLUSTER).query("cluster == 2 and direction == 'up'")
+    markers = markers_of(X, CLUSTER).query("cluster == 2 and direction == 'up'")
     assert list(markers["gene"][:2]) == ["g7", "g3"]
     t = stats.ttest_ind(X["g7"][30:], X["g7"][:30]).statistic
     assert markers["effect_size"].iloc[0] == pytest.approx(t * np.sqrt(2 / 30))
-    assert marker_genes(X, np.ones(N, int)).empty
+    assert markers_of(X, np.ones(N, int)).empty
 
 
 def test_noise_gives_a_small_cluster_few_markers():
     X = pd.DataFrame(np.random.default_rng(2).normal(size=(N, 2000))).add_prefix("g")
-    assert len(marker_genes(X, np.repeat([1, 2], [56, 4]))) <= 4
+    assert len(markers_of(X, np.repeat([1, 2], [56, 4]))) <= 4
 
 
 def test_enrichment_is_fishers_test_among_the_measured_genes():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from heterogene.errors import InputError
-from heterogene.preparation import blocks, describe_scale, prepare
+from heterogene.preparation import describe_scale, prepare
 
 rng = np.random.default_rng(0)
 LOGS = rng.normal(6, 2.5, 600) + rng.normal(0, 0.7, (40, 600))
@@ -99,7 +99,7 @@ def test_one_wild_z_score_is_capped_and_decides_nothing():
 
 @pytest.mark.parametrize("block_values", [7, 1 << 19])
 def test_duplicates_gaps_and_constants(monkeypatch, block_values):
-    monkeypatch.setattr(blocks, "_BLOCK_VALUES", block_values)
+    monkeypatch.setattr("heterogene.core.arrays._BLOCK_VALUES", block_values)
     nan = np.nan
     values = pd.DataFrame(
         [
@@ -147,7 +147,7 @@ def test_refused(values, message):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
 def test_one_new_matrix_is_all_that_it_allocates(monkeypatch, dtype):
-    monkeypatch.setattr(blocks, "_BLOCK_VALUES", 1 << 14)
+    monkeypatch.setattr("heterogene.core.arrays._BLOCK_VALUES", 1 << 14)
     monkeypatch.setattr("heterogene.preparation.scale._SURVEYED_VALUES", 1 << 14)
     values = pd.DataFrame(np.tile(np.c_[COUNTS, np.zeros(40)], (100, 1)).astype(dtype))
     tracemalloc.start()

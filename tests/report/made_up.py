@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from heterogene.clinical import ClinicalOptions, compare_clinical, enrichment, marker_genes
+from heterogene.core.genes import GeneStatistics
 from heterogene.findings import Findings
 
 # Markup for HTML, Plotly and MathJax, which must all be shown as typed.
@@ -79,7 +80,7 @@ def made_up(
         table.loc[~known(labels)] = np.nan
     options = ClinicalOptions(covariates=(f"{text}age",) * clinical)
     comparison = compare_clinical(samples, table if clinical else None, options)
-    markers = marker_genes(expression, labels)
+    markers = marker_genes(GeneStatistics.of(expression.to_numpy(), labels - 1), expression.columns)
     summary = {
         "n_samples": n,
         "n_genes": len(genes),

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from heterogene import clustering
-from heterogene.analysis.genes import GeneStatistics, gene_table
+from heterogene.analysis.genes import gene_table
 from heterogene.clustering.base import Clusterer
 from heterogene.clustering.finder.estimator import SIGNIFICANCE_LEVEL
 from heterogene.core.arrays import Floats
+from heterogene.core.genes import GeneStatistics
 from heterogene.errors import InputError
 from heterogene.settings import Settings, flag
 

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from heterogene.analysis import archive
-from heterogene.analysis.genes import row_batches
 from heterogene.analysis.inputs import chosen_samples, load_matrix
 from heterogene.analysis.profiles import Profiles
 from heterogene.clustering import NearestCentre, SubtypeClassifier
 from heterogene.clustering.base import Classifier
-from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.errors import InputError
 from heterogene.networks import HierarchicalGGM
 from heterogene.preparation import Preparation
@@ -26,6 +25,8 @@ from heterogene.settings import InputSettings
 logger = logging.getLogger(__name__)
 
 OK, UNLIKE, OFF_SCALE, TOO_FEW_GENES = "ok", "unlike_subtypes", "other_scale", "too_few_genes"
+# Each batch inverts the networks' covariances anew.
+_LEAST_BATCH = 200
 # These names, and the classes' field names, are part of the saved format.
 _CLASSIFIERS: dict[str, type] = {"nearest_centre": NearestCentre, "subtypes": SubtypeClassifier}
 
@@ -105,7 +106,8 @@ class Model:
         )
         filled, samples = prepared.values.to_numpy(), prepared.values.index
         parts = [
-            self._assign(samples[rows], filled[rows], flags[rows]) for rows in row_batches(filled)
+            self._assign(samples[rows], filled[rows], flags[rows])
+            for rows in row_blocks(filled.shape, _LEAST_BATCH)
         ]
         table = pd.concat(parts, ignore_index=True)
         if (unlike := table["flag"] == UNLIKE).any():

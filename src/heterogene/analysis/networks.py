@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from heterogene.analysis.clusters import Clusters
+from heterogene.analysis.genes import strongest_genes
 from heterogene.analysis.inputs import MIN_NETWORK_GENES, Inputs, Remarks
 from heterogene.clinical.options import named_column
 from heterogene.core.arrays import Floats, Ints
 from heterogene.errors import InputError
 from heterogene.networks import HierarchicalGGM, supported_panel_size
+from heterogene.networks.linalg import partial_correlations
 from heterogene.reading.wording import counted, examples
 from heterogene.settings import Settings, flag
 
@@ -108,7 +110,7 @@ def _panel(inputs: Inputs, clusters: Clusters) -> tuple[Ints, str]:
     if n_genes <= min(MOST_GENES_WITHOUT_A_PANEL, n_samples):
         return np.arange(n_genes), "every gene"
     size = max(supported_panel_size(n_samples), MIN_NETWORK_GENES)
-    genes = clusters.statistics.strongest(clusters.estimator.support_, size)
+    genes = strongest_genes(clusters.statistics, clusters.estimator.support_, size)
     has_signal = clusters.estimator.n_clusters_ > 1
     return genes, "the strongest signal genes" if has_signal else "the most variable genes"
 
@@ -116,13 +118,11 @@ def _panel(inputs: Inputs, clusters: Clusters) -> tuple[Ints, str]:
 def edge_list(level: str, precisions: Floats, names: pd.Index) -> pd.DataFrame:
     """The edges of a level's (K, p, p) precision matrices, which are numbered from 1."""
     group, a, b = np.nonzero(np.triu(precisions, 1))
-    scales = np.sqrt(np.diagonal(precisions, axis1=1, axis2=2))
-    partial_correlation = -precisions[group, a, b] / scales[group, a] / scales[group, b]
     return pd.DataFrame(
         {
             level: group + 1,
             "gene_a": names[a],
             "gene_b": names[b],
-            "partial_correlation": partial_correlation,
+            "partial_correlation": partial_correlations(precisions)[group, a, b],
         }
     )

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 from heterogene.analysis.clusters import Clusters, find_clusters, make_clusterer
-from heterogene.analysis.genes import GeneStatistics, gene_table
+from heterogene.analysis.genes import gene_table, strongest_genes
 from heterogene.analysis.inputs import Inputs, Remarks, clinical_options, gather_inputs
 from heterogene.analysis.model import (
     OK,
@@ -33,6 +33,7 @@ from heterogene.analysis.result import Result
 from heterogene.analysis.summary import summarize
 from heterogene.clinical import compare_clinical, enrichment, marker_genes
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.genes import GeneStatistics
 from heterogene.core.parallel import on_scheduler
 from heterogene.core.progress import step
 from heterogene.settings import Settings
@@ -116,11 +117,11 @@ def _describe(
     in_network = np.isin(np.arange(X.shape[1]), networks.genes if networks else [])
     if clusters:
         statistics, genes = clusters.statistics, clusters.genes
-        signal = statistics.strongest(clusters.estimator.support_)
+        signal = strongest_genes(statistics, clusters.estimator.support_)
     else:
         statistics = GeneStatistics.of(X, subtypes)
         genes = gene_table(values.columns, statistics, in_network, statistics.explained)
-        ranked = statistics.strongest(in_network, X.shape[1])
+        ranked = strongest_genes(statistics, in_network, X.shape[1])
         signal = ranked[in_network[ranked]]
 
     candidates = np.arange(X.shape[1]) if clusters else signal
@@ -139,7 +140,7 @@ def _describe(
     )
     remarks.notes += comparison.notes
     remarks.warnings[:0] = comparison.warnings
-    markers = marker_genes(values, subtypes + 1)
+    markers = marker_genes(statistics, values.columns)
     has_comparison = inputs.annotations is not None or len(comparison.tests) > 0
     return Result(
         summary=summarize(inputs, clusters, networks, settings, remarks),

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.special import chdtri
 
-from heterogene.analysis.genes import GeneStatistics, row_batches
-from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.analysis.genes import strongest_genes
+from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
+from heterogene.core.genes import GeneStatistics
 
 # The share of ordinary samples that would be flagged if genes were independent and normal.
 _FALSE_ALARMS = 1e-4
@@ -48,9 +49,8 @@ class Profiles:
     def nearest(self, X: Floats) -> tuple[Ints, Mask]:
         """Each sample's nearest subtype, NaN aside, and whether it lies beyond that one's limit."""
         centres = self.centres[:, self.genes]
-        distances = np.vstack(
-            [_distances(X[rows][:, self.genes], centres, self.variances) for rows in row_batches(X)]
-        )
+        blocks = (X[rows][:, self.genes] for rows in row_blocks(X.shape))
+        distances = np.vstack([_distances(block, centres, self.variances) for block in blocks])
         nearest = distances.argmin(axis=1)
         return nearest, distances.min(axis=1) > self.limits[nearest]
 
@@ -72,7 +72,7 @@ def _held_out_distances(X: Floats, labels: Ints, n_genes: int) -> Floats:
     for fold in np.unique(folds):
         held = folds == fold
         others = GeneStatistics.of(X[~held], np.unique(labels[~held], return_inverse=True)[1])
-        genes = others.strongest(np.ones(X.shape[1], dtype=bool), n_genes)
+        genes = strongest_genes(others, np.ones(X.shape[1], dtype=bool), n_genes)
         centres, variances = others.centres[:, genes], _variances(others)[genes]
         distances[held] = _distances(X[held][:, genes], centres, variances).min(axis=1)
     return distances

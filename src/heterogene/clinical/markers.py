@@ -8,54 +8,41 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.utils import gen_batches
 
 from heterogene.clinical.tables import ENRICHMENT, MARKERS, stacked
-from heterogene.core.arrays import Floats, Ints
-from heterogene.core.labels import one_hot
+from heterogene.core.arrays import Floats
+from heterogene.core.genes import GeneStatistics
 
 MIN_EFFECT = 0.8  # Cohen's "large"
 MIN_SET_SIZE = 5
-_BLOCK = 2_000_000  # values held in double precision at a time
 
 
-def _against_the_rest(X: Floats, labels: Ints) -> tuple[Floats, Floats]:
+def _against_the_rest(statistics: GeneStatistics) -> tuple[Floats, Floats]:
     """Each cluster's mean less the other samples' mean, and that as Cohen's d. Both are (K, p)."""
-    members, n = one_hot(labels), len(X)
-    sizes = members.sum(axis=0)[:, None]
-    weight = sizes * (n - sizes) / n
-    difference, total = np.empty((len(sizes), X.shape[1])), np.empty(X.shape[1])
-    for genes in gen_batches(X.shape[1], max(_BLOCK // n, 1)):
-        centred = X[:, genes] - X[:, genes].mean(axis=0, dtype=float)
-        difference[:, genes] = members.T @ centred / weight
-        total[genes] = np.einsum("ij,ij->j", centred, centred)
+    n, total = statistics.sizes.sum(), statistics.total
+    shares = statistics.sizes[:, None] / n
+    difference = statistics.differences / (1 - shares)
     # A gene that is constant on both sides would have an infinite d.
-    pooled = np.maximum(total - weight * difference**2, 1e-3 * total) / max(n - 2, 1)
-    effect = np.divide(difference, np.sqrt(pooled), out=np.zeros_like(pooled), where=pooled > 0)
-    return difference, effect
+    within = np.maximum(total - shares * (1 - shares) * difference**2, 1e-3 * total)
+    return difference, difference / np.sqrt(within * n / max(n - 2, 1))
 
 
-def marker_genes(expression: pd.DataFrame, labels: Ints, top: int = 100) -> pd.DataFrame:
-    """For each cluster, the `top` genes most above, and most below, all other samples.
-
-    `expression` is samples × genes on a log-like scale. The clusters keep the numbers of `labels`.
-    """
-    clusters, dense = np.unique(labels, return_inverse=True)
-    if len(clusters) < 2:
+def marker_genes(statistics: GeneStatistics, names: pd.Index, top: int = 100) -> pd.DataFrame:
+    """For each cluster, from 1, the `top` genes most above, and most below, all other samples."""
+    sizes, n, p = statistics.sizes, statistics.sizes.sum(), len(names)
+    if len(sizes) < 2:
         return stacked(MARKERS, [])
-    differences, effects = _against_the_rest(expression.to_numpy(), dense)
+    differences, effects = _against_the_rest(statistics)
     # In a small cluster, the luckiest of many noise genes has a large effect too.
-    sizes, (n, p) = np.bincount(dense), expression.shape
     floors = np.maximum(np.sqrt(2 * np.log(p) * (1 / sizes + 1 / (n - sizes))), MIN_EFFECT)
     parts = []
-    for cluster, difference, effect, floor in zip(
-        clusters, differences, effects, floors, strict=True
-    ):
+    by_cluster = zip(differences, effects, floors, strict=True)
+    for cluster, (difference, effect, floor) in enumerate(by_cluster, 1):
         for direction, signed in (("up", effect), ("down", -effect)):
             best = np.argsort(-signed, kind="stable")[:top]
             best = best[signed[best] >= floor]
             genes = {
-                "gene": expression.columns[best],
+                "gene": names[best],
                 "effect_size": effect[best],
                 "difference": difference[best],
             }

@@ -6,10 +6,11 @@ from typing import Any, Protocol
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means
+from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 
 
@@ -35,24 +36,14 @@ class Clusterer(ClusterMixin, BaseEstimator):
     _dtypes: tuple[type, ...] = (np.float64,)
 
     def _matrix(self, X: Any, *, training: bool) -> Floats:
-        try:
-            matrix: Floats = validate_data(
-                self,
-                X,
-                reset=training,
-                dtype=list(self._dtypes),
-                ensure_min_samples=2 if training else 1,
-            )
-        except ValueError as error:
-            raise InputError(str(error)) from error
-        return matrix
+        fewest = 2 if training else 1
+        return checked_matrix(
+            self, X, reset=training, dtype=list(self._dtypes), ensure_min_samples=fewest
+        )
 
     def _training_matrix(self, X: Any) -> Floats:
         """Check the parameters (`_parameter_constraints`) and X, which is not copied if it fits."""
-        try:
-            self._validate_params()
-        except ValueError as error:
-            raise InputError(str(error)) from error
+        check_parameters(self)
         matrix = self._matrix(X, training=True)
         wanted = getattr(self, "n_clusters", None)
         if wanted is not None and wanted > len(matrix):

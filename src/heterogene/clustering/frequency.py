@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from heterogene.core.arrays import Floats, Mask, Seed
-from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.core.parallel import run_attempts, spawn_seeds
 from heterogene.errors import InputError
 
 
@@ -31,7 +31,7 @@ def selection_frequency(
     X = check_array(X)
     seeds = spawn_seeds(random_state, n_runs)
     size = round(subsample * len(X))
-    supports = run_tasks(_run, seeds, estimator, X, size, n_jobs=n_jobs, label="Repeated runs")
+    supports = run_attempts(_run, seeds, estimator, X, size, n_jobs=n_jobs, label="Repeated runs")
     frequencies: Floats = np.mean(supports, axis=0)
     return frequencies
 

@@ -11,14 +11,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval
 
+from heterogene.clustering.adjusted_rand import agreement
 from heterogene.clustering.base import Clusterer
 from heterogene.clustering.kmeans import kmeans, refine, sketch
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
-from heterogene.clustering.stability import agreement
 from heterogene.clustering.sums_of_squares import between_squares, permuted_genes
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size
-from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
+from heterogene.core.parallel import run_attempts, single_threaded, spawn_seeds
 
 _N_BOUNDS = 10
 _N_STARTS = 20
@@ -170,7 +170,7 @@ class SparseKMeans(Clusterer):
             self.gaps_ = None
             row, column = 0, len(bounds) - 1
             if most > 1 and len(counts) * len(bounds) > 1:
-                references = run_tasks(
+                references = run_attempts(
                     _reference, seeds, Z, counts, bounds, n_jobs=self.n_jobs, label="Permutations"
                 )
                 self.gaps_ = _log_objectives(Z, starts, bounds) - np.mean(references, axis=0)

@@ -13,6 +13,11 @@ def number_by_size(labels: Ints) -> Ints:
     return np.argsort(np.lexsort((first, -sizes)))[dense]
 
 
+def random_halves(n_samples: int, seed: int) -> list[Ints]:
+    """The rows of two parts of a cohort, for the tunings by stability."""
+    return np.array_split(np.random.default_rng(seed).permutation(n_samples), 2)
+
+
 def one_hot(labels: Ints, n_clusters: int | None = None) -> Floats:
     """The (n, K) membership matrix of labels that are numbered from 0."""
     width = int(labels.max()) + 1 if n_clusters is None else n_clusters

@@ -1,5 +1,6 @@
 """Independent tasks, with the same results on one core, several cores or a cluster."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from heterogene.core.arrays import Seed
 from heterogene.core.progress import track
 from heterogene.core.scheduler import Scheduler, connect
+from heterogene.errors import InputError
 
 Outcome = TypeVar("Outcome")
 
@@ -83,3 +85,27 @@ def run_tasks(
             pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
             outcomes = pool(delayed(_run_one)(task, item, *shared) for item in items)
         return list(track(outcomes, label, len(items)) if label else outcomes)
+
+
+def _attempt(task: Callable[..., Outcome], item: Any, *shared: Any) -> Outcome | Exception:
+    try:
+        return task(item, *shared)
+    except (np.linalg.LinAlgError, ArithmeticError, InputError) as error:
+        return error
+
+
+def run_attempts(
+    task: Callable[..., Outcome], items: Sequence[Any], *shared: Any, n_jobs: int | None, label: str
+) -> list[Outcome]:
+    """`run_tasks` for restarts and resamples: those that fail are counted and left out.
+
+    One can fail where the whole does not, as when it draws only copies of one sample.
+    """
+    outcomes = run_tasks(partial(_attempt, task), items, *shared, n_jobs=n_jobs, label=label)
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+    if 2 * len(errors) > len(outcomes):
+        raise errors[0]
+    if errors:
+        message = f"{label}: {len(errors)} of {len(outcomes)} runs failed and were left out"
+        warnings.warn(f"{message} ({errors[0]}).", stacklevel=2)
+    return [outcome for outcome in outcomes if not isinstance(outcome, Exception)]

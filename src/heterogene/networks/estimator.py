@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import number_by_size, one_hot
 from heterogene.core.parallel import single_threaded, spawn_seeds
+from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 from heterogene.networks.associations import Associations
 from heterogene.networks.edges import compare_edges, edge_table
@@ -211,20 +212,14 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
         return restored
 
     def _check_parameters(self, has_labels: bool) -> None:
-        try:
-            self._validate_params()
-        except ValueError as error:
-            raise InputError(str(error)) from error
+        check_parameters(self)
         if self.method == "published" and (has_labels or self.n_levels != 2):
             raise InputError('Known labels and more than two levels need the method "joint".')
         if self.method == "joint" and (self.subgroup_fusion, self.group_fusion) != (None, None):
             raise InputError('subgroup_fusion and group_fusion belong to the method "published".')
 
     def _matrix(self, X: Any, **checks: Any) -> Floats:
-        try:
-            return np.asarray(validate_data(self, X, dtype=np.float64, order="C", **checks))
-        except ValueError as error:
-            raise InputError(str(error)) from error
+        return checked_matrix(self, X, dtype=np.float64, order="C", **checks)
 
     def _mapped(self, X: Floats) -> Floats:
         return X if self._maps is None else self._maps.apply(X)

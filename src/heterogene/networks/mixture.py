@@ -58,7 +58,8 @@ def log_gaussian(X: Floats, mean: Floats, precision: Floats) -> Floats:
     factor = cholesky(precision)
     whitened = blas.dtrmm(1.0, factor, (X - mean).T, lower=True, trans_a=True, overwrite_b=True)
     distances: Floats = np.einsum("ji,ji->i", whitened, whitened)
-    return float(np.log(factor.diagonal()).sum()) - (distances + len(mean) * np.log(2 * np.pi)) / 2
+    constant = float(np.log(factor.diagonal()).sum() - len(mean) * np.log(2 * np.pi) / 2)
+    return constant - distances / 2
 
 
 def e_step(X: Floats, mixture: Mixture, allowed: Floats | None = None) -> Posterior:

@@ -58,13 +58,14 @@ class MCP(Penalty):
 
     def value(self, size: Floats, strength: Strength) -> Floats:
         capped = np.minimum(size, self.reach * strength)
-        return strength * capped - capped**2 / (2 * self.reach)
+        return np.asarray(strength * capped - capped**2 / (2 * self.reach))
 
     def slope(self, size: Floats, strength: Strength) -> Floats:
         return np.maximum(strength - size / self.reach, 0)
 
     def shrink(self, size: Floats, strength: Strength, step: Strength = 1.0) -> Floats:
-        return np.minimum(LASSO.shrink(size, strength, step) / (1 - step / self.reach), size)
+        firm: Floats = LASSO.shrink(size, strength, step) / (1 - step / self.reach)
+        return np.minimum(firm, size)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class SCAD(Penalty):
 
     def value(self, size: Floats, strength: Strength) -> Floats:
         capped = np.minimum(size, self.reach * strength)
-        return strength * capped - np.maximum(capped - strength, 0) ** 2 / (2 * (self.reach - 1))
+        relief = np.maximum(capped - strength, 0) ** 2 / (2 * (self.reach - 1))
+        return np.asarray(strength * capped - relief)
 
     def slope(self, size: Floats, strength: Strength) -> Floats:
         return np.clip((self.reach * strength - size) / (self.reach - 1), 0, strength)

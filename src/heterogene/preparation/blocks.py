@@ -1,20 +1,13 @@
 """Passes over a matrix a few samples at a time, so that no step needs a second copy of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from heterogene.core.arrays import Floats, Ints
-
-_BLOCK_VALUES = 1 << 19
-
-
-def row_blocks(shape: tuple[int, ...]) -> Iterator[slice]:
-    height = max(_BLOCK_VALUES // max(shape[1], 1), 1)
-    return (slice(start, start + height) for start in range(0, shape[0], height))
+from heterogene.core.arrays import Floats, Ints, row_blocks
 
 
 def as_numbers(values: pd.DataFrame) -> NDArray[Any]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.errors import InputError
-from heterogene.preparation.blocks import as_numbers, columns_by_gene, compact, gather, row_blocks
+from heterogene.preparation.blocks import as_numbers, columns_by_gene, compact, gather
 from heterogene.preparation.fitted import Preparation
 from heterogene.preparation.scale import Scale, Transform, choose_scale
 from heterogene.reading.wording import counted, examples

@@ -7,15 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, row_blocks
 from heterogene.errors import InputError
-from heterogene.preparation.blocks import (
-    as_numbers,
-    columns_by_gene,
-    gather,
-    gene_moments,
-    row_blocks,
-)
+from heterogene.preparation.blocks import as_numbers, columns_by_gene, gather, gene_moments
 from heterogene.preparation.scale import MILLION, Scale
 from heterogene.preparation.scale_check import is_off_scale, profile_samples, usual_range
 from heterogene.reading.gene_names import Aliases, GeneIndex, GeneMatch

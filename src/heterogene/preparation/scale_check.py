@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from heterogene.core.arrays import Floats, Mask
-from heterogene.preparation.blocks import row_blocks
+from heterogene.core.arrays import Floats, Mask, row_blocks
 
 _TINY = 1e-300
 # Half a standard deviation in level. Natural and binary logs differ by a factor of 1.44 in spread.

@@ -46,12 +46,8 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
             "samples can do that.",
         )
     reason = f"The samples look like one population ({style.p_text(p_value)})."
-
-    limit = (
-        "A cohort this small can miss"
-        if summary["n_samples"] < _FEW_SAMPLES
-        else ("That does not rule out")
-    )
+    is_small = summary["n_samples"] < _FEW_SAMPLES
+    limit = "A cohort this small can miss" if is_small else "That does not rule out"
     return f"No evidence of subtypes in {samples}", f"{reason} {limit} rare or subtle subtypes."
 
 

@@ -126,8 +126,8 @@ def _test_tables(findings: Findings, tests: pd.DataFrame) -> list[Block]:
                 for row in lead.itertuples()
             ],
             f"q-values below {SIGNIFICANT} are bold. The test, samples and strength (0 for no "
-            f"association, 1 for a perfect one) are for the {partitions[0]}s; clinical.tsv has every "
-            f"test.{some}",
+            f"association, 1 for a perfect one) are for the {partitions[0]}s; clinical.tsv has "
+            f"every test.{some}",
             numeric=range(2, 4 + len(first)),
         )
     ]

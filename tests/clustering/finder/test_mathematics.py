@@ -8,8 +8,9 @@ from scipy.special import logsumexp
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
-from heterogene.clustering.finder.components import principal_scores
-from heterogene.clustering.finder.consensus import co_assignment, improve
+from heterogene.clustering.adjusted_rand import improve
+from heterogene.clustering.components import principal_scores
+from heterogene.clustering.finder.consensus import co_assignment
 from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from heterogene.clustering.finder.gene_selection import signal_genes
 from heterogene.clustering.finder.mixture import DEGREES_OF_FREEDOM, fit_mixture

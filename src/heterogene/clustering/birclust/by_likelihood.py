@@ -17,7 +17,7 @@ from heterogene.clustering.birclust.evidence import log_likelihoods, principal_c
 from heterogene.clustering.birclust.solver import Problem
 from heterogene.core.arrays import Ints
 from heterogene.core.labels import number_by_size
-from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.core.parallel import run_attempts, spawn_seeds
 
 # k clusters are compared with k − 1 in k + `extra` components, at a `price` in units of BIC's.
 # Their means span k − 1 components, and one more holds the strongest correlation within them.
@@ -74,7 +74,7 @@ def _explore(
         for level, level_seeds in _seeds_by_level(grid, seeds).items()
         for start in problem.starts(level, level_seeds)
     ]
-    walks = run_tasks(_walk, starts, problem, counts, n_jobs=n_jobs, label="Solution paths")
+    walks = run_attempts(_walk, starts, problem, counts, n_jobs=n_jobs, label="Solution paths")
     distinct: dict[int, dict[bytes, tuple[Ints, Choice]]] = defaultdict(dict)
     for labels, choice in chain.from_iterable(walks):
         distinct[choice.n_clusters].setdefault(labels.tobytes(), (labels, choice))

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from heterogene.clustering.adjusted_rand import agreement
 from heterogene.clustering.birclust.candidates import (
     Candidate,
     Choice,
@@ -14,9 +15,9 @@ from heterogene.clustering.birclust.candidates import (
     without_fusion,
 )
 from heterogene.clustering.birclust.solver import Problem
-from heterogene.clustering.stability import agreement, random_halves
 from heterogene.core.arrays import Ints
-from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.core.labels import random_halves
+from heterogene.core.parallel import run_attempts, spawn_seeds
 
 _STARTS_PER_HALF = 2
 
@@ -35,7 +36,7 @@ def tune_by_stability(
     """
     grid = list(dict.fromkeys(gene_penalty_grid(problem)))
     several = range(max(counts.start, 2), counts.stop)
-    splits = run_tasks(_split, seeds, problem, grid, several, n_jobs=n_jobs, label="Splits")
+    splits = run_attempts(_split, seeds, problem, grid, several, n_jobs=n_jobs, label="Splits")
     whole = [
         candidate
         for level in grid

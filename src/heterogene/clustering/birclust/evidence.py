@@ -6,6 +6,7 @@ share one full covariance, up to a factor each, so a long cluster is not a reaso
 
 import numpy as np
 
+from heterogene.clustering.components import principal_scores
 from heterogene.core.arrays import Floats, Ints
 
 _DEGREES_OF_FREEDOM = 4
@@ -19,11 +20,8 @@ _BATCH_VALUES = 2**21
 
 def principal_components(narrow: Floats, count: int) -> Floats:
     """Scores on at most `count` components, scaled so that the first has variance 1."""
-    left, singular_values, _ = np.linalg.svd(narrow, full_matrices=False)
-    count = min(count, int((singular_values > 1e-6 * singular_values[0]).sum()))
-    deviations = singular_values[:count] / singular_values[0]
-    scores: Floats = left[:, :count] * deviations * np.sqrt(len(narrow))
-    return scores
+    scores = principal_scores(narrow, count)
+    return scores / float(scores[:, 0].std())
 
 
 def log_likelihoods(components: Floats, partitions: Ints, dimension: int) -> Floats:

@@ -9,10 +9,8 @@ from heterogene.clustering.finder.mixture import DEGREES_OF_FREEDOM
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.working_set import WorkingSet
-from heterogene.core.arrays import Floats, Ints
+from heterogene.core.arrays import Floats, Ints, row_blocks
 from heterogene.core.labels import number_by_size
-
-_BLOCK_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Assigner:
             degrees_of_freedom=DEGREES_OF_FREEDOM,
             correlation=working.correlation,
         )
-        blocks = (X[start : start + _BLOCK_ROWS] for start in range(0, len(X), _BLOCK_ROWS))
+        blocks = (X[rows] for rows in row_blocks(X.shape))
         self.coordinates: Floats = np.vstack([self._one_cluster.project(b) for b in blocks])
 
     def assign(self, partition: Ints, keep_strays: bool = True) -> Assignment:

@@ -1,23 +1,13 @@
 """One partition from many: the one with the highest expected adjusted Rand index to the votes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from heterogene.clustering.adjusted_rand import Agreement, improve
 from heterogene.clustering.finder.votes import Votes, cut
 from heterogene.core.arrays import Floats, Ints
-from heterogene.core.kernels import kernel
 from heterogene.core.labels import one_hot
-
-_MAX_SWEEPS = 20
-
-
-@dataclass(frozen=True)
-class Agreement:
-    labels: Ints
-    expected_ari: float
 
 
 def co_assignment(partitions: Ints, weights: Floats) -> Floats:
@@ -55,53 +45,3 @@ def firmness(together: Floats, labels: Ints) -> float:
     shares = one_hot(labels) / np.bincount(labels)
     links = shares.T @ together @ shares
     return float((links.diagonal() - (links - np.eye(len(links))).max(axis=1)).min())
-
-
-def improve(together: Floats, labels: Ints, max_sweeps: int = _MAX_SWEEPS) -> Agreement:
-    """Move single samples while the expected index rises. No cluster is emptied."""
-    labels = labels.astype(np.int64)
-    affinities = (together - np.diag(together.diagonal())) @ one_hot(labels)
-    return Agreement(labels, _move_samples(together, affinities, labels, max_sweeps))
-
-
-@kernel()
-def _expected_ari(shared: float, joined: float, voted: float, pairs: float) -> float:
-    """From the pairs that the partition joins, that the votes join, and that both do."""
-    chance = joined * voted / pairs
-    return (shared - chance) / max((joined + voted) / 2 - chance, 1e-12)
-
-
-@kernel()
-def _move_samples(together: Floats, affinities: Floats, labels: Ints, max_sweeps: int) -> float:
-    n, n_clusters = affinities.shape
-    sizes = np.zeros(n_clusters)
-    shared = joined = voted = 0.0
-    for i in range(n):
-        joined += sizes[labels[i]]
-        sizes[labels[i]] += 1
-        shared += affinities[i, labels[i]] / 2
-        for k in range(n_clusters):
-            voted += affinities[i, k] / 2
-    pairs = n * (n - 1) / 2
-    best = _expected_ari(shared, joined, voted, pairs)
-    for _ in range(max_sweeps):
-        before = best
-        for i in range(n):
-            for k in range(n_clusters):
-                source = labels[i]
-                if k == source or sizes[source] == 1:
-                    continue
-                new_shared = shared - affinities[i, source] + affinities[i, k]
-                new_joined = joined - (sizes[source] - 1) + sizes[k]
-                score = _expected_ari(new_shared, new_joined, voted, pairs)
-                if score > best + 1e-9:
-                    best, shared, joined, labels[i] = score, new_shared, new_joined, k
-                    sizes[source] -= 1
-                    sizes[k] += 1
-                    for j in range(n):
-                        if j != i:
-                            affinities[j, source] -= together[i, j]
-                            affinities[j, k] += together[i, j]
-        if best == before:
-            break
-    return best

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from heterogene.clustering.finder.components import principal_scores
+from heterogene.clustering.adjusted_rand import improve
+from heterogene.clustering.components import principal_scores
 from heterogene.clustering.finder.consensus import (
     best_agreement,
     co_assignment_at,
     firmness,
-    improve,
     vote_weights,
 )
 from heterogene.clustering.finder.mixture import fit_mixture

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import stats
 
 from heterogene.core.arrays import Floats, Ints, Mask
-from heterogene.core.labels import cluster_means
+from heterogene.core.genes import GeneStatistics
 
 _FALSE_DISCOVERY_RATE = 0.01
 _SMALLEST_EFFECT = 0.5  # between two clusters, in within-cluster standard deviations
-_BLOCK_VALUES = 2**21
 
 
 @dataclass(frozen=True)
@@ -26,25 +25,18 @@ def signal_genes(X: Floats, labels: Ints, ignored: Ints | None = None) -> Signal
 
     The F test only sets a threshold: the genes made the clusters, so its p-values are not valid.
     """
-    rows = np.setdiff1d(np.arange(len(X)), [] if ignored is None else ignored)
-    n, p = len(rows), X.shape[1]
-    sizes = np.bincount(labels[rows])
-    between_freedom, within_freedom = len(sizes) - 1, n - len(sizes)
+    counted = labels.copy()
+    if ignored is not None:
+        counted[ignored] = -1
+    statistics = GeneStatistics.of(X, counted)
+    means, n = statistics.centres, statistics.sizes.sum()
+    between_freedom, within_freedom = len(means) - 1, n - len(means)
     if between_freedom == 0 or within_freedom == 0:
-        return SignalGenes(np.zeros(p, bool), np.zeros(p))
-    counted = np.full(len(X), -1)
-    counted[rows] = labels[rows]
-    means = cluster_means(X, counted)
-    between = sizes @ (means - sizes @ means / n) ** 2
-    within = np.zeros(p)
-    step = max(1, _BLOCK_VALUES // p)
-    for start in range(0, n, step):
-        block = rows[start : start + step]
-        residuals = X[block] - means[labels[block]]
-        within += np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64)
+        return SignalGenes(np.zeros(X.shape[1], bool), np.zeros(X.shape[1]))
+    between, within = n * statistics.between, n * statistics.within
 
     # Rounding must not pass for a difference in a constant gene.
-    rounding = (100 * np.finfo(X.dtype).eps * np.abs(means).max(axis=0).astype(float)) ** 2
+    rounding = (100 * np.finfo(X.dtype).eps * np.abs(means).max(axis=0)) ** 2
     noise = np.maximum(within / within_freedom, rounding + np.finfo(float).tiny)
     p_values = stats.f.sf(between / between_freedom / noise, between_freedom, within_freedom)
     beyond_noise = stats.false_discovery_control(p_values) < _FALSE_DISCOVERY_RATE

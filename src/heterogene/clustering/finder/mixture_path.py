@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from heterogene.clustering.finder.components import half_whitened, unit_columns
+from heterogene.clustering.components import half_whitened, unit_columns
 from heterogene.clustering.finder.mixture import Mixture, fit_mixture
 from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints

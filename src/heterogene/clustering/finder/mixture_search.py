@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from heterogene.clustering.finder.components import principal_scores
+from heterogene.clustering.components import principal_scores
 from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from heterogene.clustering.finder.mixture import Mixture, fit_mixture
 from heterogene.clustering.finder.mixture_path import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heterogene.clustering.finder.components import unit_rows
+from heterogene.clustering.components import unit_rows
 from heterogene.clustering.finder.mixture import fit_mixture
 from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats

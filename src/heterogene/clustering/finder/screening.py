@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import ndtri
 
-from heterogene.clustering.finder.components import principal_scores, unit_columns
+from heterogene.clustering.components import principal_scores, unit_columns
 from heterogene.core.arrays import Floats, Ints, Mask
 
 POOL_SIZE = 2000

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heterogene.clustering.finder.components import principal_scores, unit_columns
+from heterogene.clustering.components import principal_scores, unit_columns
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
 from heterogene.clustering.finder.screening import (
     MAIN_PANEL,

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from heterogene.clustering.finder.components import principal_scores
+from heterogene.clustering.components import principal_scores
 from heterogene.core.arrays import Floats, Ints
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.core.parallel import run_attempts, spawn_seeds
 
 Recluster = Callable[[Ints, int, int], Ints]
 
@@ -29,7 +29,7 @@ def resample_stability(
     if labels.max() == 0:
         return Stability(np.ones(1), np.ones(len(labels)))
     seeds = spawn_seeds(seed, n_resamples)
-    runs = run_tasks(_resample, seeds, recluster, labels, n_jobs=n_jobs, label="Resampling")
+    runs = run_attempts(_resample, seeds, recluster, labels, n_jobs=n_jobs, label="Resampling")
     stayed = np.array([run.of_samples for run in runs])
     kept, drawn = np.nansum(stayed, axis=0), np.isfinite(stayed).sum(axis=0)
     # A sample's cluster counts as one more draw, so that a sample never drawn has a figure too.

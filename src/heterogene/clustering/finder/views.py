@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heterogene.clustering.finder.components import half_whitened, principal_scores, unit_rows
+from heterogene.clustering.components import half_whitened, principal_scores, unit_rows
 from heterogene.clustering.finder.screening import MAIN_PANEL, POOL_SIZE, most_variable
 from heterogene.core.arrays import Floats, Ints
 

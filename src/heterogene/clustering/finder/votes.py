@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
-from heterogene.clustering.finder.components import leading_eigenpairs, unit_rows
+from heterogene.clustering.components import leading_eigenpairs, unit_rows
 from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.kernels import kernel

@@ -10,14 +10,14 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 
+from heterogene.clustering.adjusted_rand import agreement
 from heterogene.clustering.base import Clusterer
 from heterogene.clustering.kmeans import gram_factor
 from heterogene.clustering.prclust.fusion import distances_between, fuse
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
-from heterogene.clustering.stability import agreement, random_halves
 from heterogene.clustering.sums_of_squares import between_squares
 from heterogene.core.arrays import Floats, Ints, Seed
-from heterogene.core.labels import cluster_means, number_by_size
+from heterogene.core.labels import cluster_means, number_by_size, random_halves
 from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
 from heterogene.errors import InputError
 

@@ -22,7 +22,7 @@ TAIL_SCORE = 2.5
 
 
 def _standardised(X: Floats) -> Floats:
-    return (X - X.mean(axis=0)) / np.sqrt(np.maximum(X.var(axis=0), VARIANCE_FLOOR))
+    return np.asarray((X - X.mean(axis=0)) / np.sqrt(np.maximum(X.var(axis=0), VARIANCE_FLOOR)))
 
 
 def _without_long_tails(X: Floats) -> Floats:

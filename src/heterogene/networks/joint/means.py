@@ -20,7 +20,7 @@ def tied_means(statistics: Statistics, precisions: Floats, ties: Ints) -> Floats
     information = statistics.counts[:, None, None] * precisions
 
     def gathered(means: Floats) -> Floats:
-        return np.bincount(ties.ravel(), _apply(information, means).ravel())
+        return np.asarray(np.bincount(ties.ravel(), _apply(information, means).ravel()), float)
 
     diagonal = np.bincount(ties.ravel(), diagonals(information).ravel())
     shape = (len(diagonal),) * 2

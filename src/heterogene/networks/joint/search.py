@@ -13,15 +13,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import number_by_size, one_hot
-from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.core.parallel import run_attempts, run_tasks, spawn_seeds
+from heterogene.networks.joint.coordinates import Coordinates
 from heterogene.networks.joint.splits import best_split
-from heterogene.networks.joint.surrogate import (
-    MIN_SUBGROUP_SIZE,
-    Candidate,
-    Coordinates,
-    em_step,
-    refine,
-)
+from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE, Candidate, em_step, refine
 from heterogene.networks.merging import closest_pair_merged, merge_memberships
 
 MERGES_TRIED = 3
@@ -124,11 +119,11 @@ def _best_descent(
 ) -> Candidate:
     """Descend from the given starts and from k-means; from more, unless the best two agree."""
     seeds = spawn_seeds(seed, FIRST_STARTS + FURTHER_STARTS)
-    descend = partial(run_tasks, n_jobs=n_jobs, label="Finding subgroups")
+    descend = partial(run_attempts, n_jobs=n_jobs, label="Finding subgroups")
     found = descend(_descend_from_kmeans, seeds[:FIRST_STARTS], X, space, max_subgroups)
     found += run_tasks(_descend, starts, space, max_subgroups, n_jobs=n_jobs)
     labels = [candidate.posterior.labels for candidate in sorted(found, key=by_criterion)]
-    if adjusted_rand_score(*labels[:2]) < AGREEMENT:
+    if len(labels) < 2 or adjusted_rand_score(*labels[:2]) < AGREEMENT:
         found += descend(_descend_from_kmeans, seeds[FIRST_STARTS:], X, space, max_subgroups)
         best, *others = sorted(found, key=by_criterion)
         # The cells of two partitions keep every distinction that either has found.

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
-from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE, Coordinates, refine
+from heterogene.networks.joint.coordinates import Coordinates
+from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE, refine
 from heterogene.networks.linalg import cholesky, inverse
 
 RANDOM_STARTS = 3
@@ -72,7 +73,8 @@ def best_split(members: Ints, X: Floats, seed: int) -> Split | None:
     unsplit = refine(space, np.ones((len(members), 1)))
     directions = _whitened(space.rows).astype(np.float32)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12
-    signs = np.random.default_rng(seed).choice(np.float32([-1, 1]), (RANDOM_STARTS, len(members)))
+    rng = np.random.default_rng(seed)
+    signs = rng.choice([-1, 1], (RANDOM_STARTS, len(members))).astype(np.float32)
     leanings = [
         np.sign(space.rows[:, 0]),
         _mean_leaning(space.rows),

@@ -1,0 +1,107 @@
+"""What the default method finds, on designs whose truth is known."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from heterogene import HierarchicalGGM, InputError
+from heterogene.metrics import edge_class_recovery, network_recovery
+from heterogene.simulate import network_cohort
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return network_cohort(random_state=1)
+
+
+@pytest.fixture(scope="module")
+def fitted(cohort):
+    return HierarchicalGGM().fit(cohort.X)
+
+
+def test_recovers_the_papers_design_with_few_false_edges(fitted, cohort):
+    measured = network_recovery(fitted, cohort)
+    assert (measured.groups.count, measured.subgroups.count) == (2, 5)
+    assert measured.subgroups.clustering_error < 0.01
+    assert measured.groups.true_positive_rate > 0.85
+    assert measured.subgroups.true_positive_rate > 0.78
+    assert measured.subgroups.false_positive_rate < 0.035
+
+
+def test_edges_that_only_some_networks_have_are_not_common(fitted, cohort):
+    differing = fitted.edges_.query("`class` != 'common'")
+    assert (differing["q_value"] < 0.1).all()
+    called = np.zeros((100, 100), bool)
+    called[differing["gene_a"], differing["gene_b"]] = True
+    measured = edge_class_recovery(called | called.T, cohort)
+    assert measured.power > 0.4
+    assert measured.false_discovery_rate < 0.15
+
+
+def test_the_edge_table_holds_the_partial_correlations_of_the_summed_covariance(fitted):
+    group = np.linalg.inv(fitted.group_precisions_[fitted.group_of_[2]])
+    precision = np.linalg.inv(group + np.linalg.inv(fitted.subgroup_precisions_[2]))
+    edges = fitted.edges_.query("subgroup == 2")
+    a, b = edges["gene_a"], edges["gene_b"]
+    expected = -precision[a, b] / np.sqrt(precision[a, a] * precision[b, b])
+    np.testing.assert_allclose(edges["partial_correlation"], expected, atol=1e-9)
+
+
+def test_two_levels_are_told_from_one(fitted):
+    assert fitted.hierarchy_.p_value < 0.05
+    assert "means" in fitted.hierarchy_.supported_by
+    assert fitted.hierarchy_.warning is None
+    flat = HierarchicalGGM().fit(network_cohort("one_level").X)
+    assert (flat.n_groups_, flat.n_subgroups_) == (1, 5)
+    assert "one level" in flat.hierarchy_.warning
+
+
+def test_subgroups_that_differ_only_in_their_networks():
+    cohort = network_cohort("network_only")
+    assert adjusted_rand_score(cohort.labels, HierarchicalGGM().fit_predict(cohort.X)) > 0.85
+
+
+@pytest.mark.parametrize("kind", ["gaussian", "heavy tails", "skewed", "factors"])
+def test_one_population_is_not_split(kind):
+    rng = np.random.default_rng(0)
+    X = network_cohort("one_population", n_genes=40, size_factor=0.5).X
+    X = {
+        "gaussian": X,
+        "heavy tails": X / np.sqrt(rng.chisquare(5, (len(X), 1))),
+        "skewed": np.exp(X / 3),
+        "factors": X + rng.normal(size=(len(X), 3)) @ rng.normal(size=(3, 40)),
+    }[kind]
+    fitted = HierarchicalGGM().fit(X)
+    assert fitted.n_subgroups_ == 1
+    assert set(fitted.edges_["class"]) == {"common"}
+
+
+def test_three_levels():
+    cohort = network_cohort("three_levels")
+    fitted = HierarchicalGGM(n_levels="auto").fit(cohort.X)
+    assert fitted.n_levels_ == 3
+    for found, true in zip(fitted.tree_, cohort.tree, strict=True):
+        assert adjusted_rand_score(true[cohort.labels], found[fitted.labels_]) > 0.95
+
+
+def test_the_transform_keeps_skewed_subgroups():
+    cohort = network_cohort("skewed")
+    fitted = HierarchicalGGM(nonparanormal=True).fit(cohort.X)
+    assert network_recovery(fitted, cohort).subgroups.clustering_error < 0.02
+
+
+def test_known_labels_are_kept_and_the_other_level_is_found(cohort):
+    names = np.array(list("abcde"))[cohort.labels]
+    by_subgroup = HierarchicalGGM().fit(cohort.X, subgroups=names)
+    assert adjusted_rand_score(names, by_subgroup.labels_) == 1
+    assert adjusted_rand_score(cohort.group_labels, by_subgroup.group_labels_) == 1
+    by_group = HierarchicalGGM().fit(cohort.X, groups=cohort.group_labels)
+    assert adjusted_rand_score(cohort.group_labels, by_group.group_labels_) == 1
+    assert adjusted_rand_score(names, by_group.labels_) > 0.95
+
+
+def test_known_subgroups_must_nest(cohort):
+    with pytest.raises(InputError, match="must nest"):
+        HierarchicalGGM().fit(cohort.X, groups=cohort.labels, subgroups=cohort.group_labels)
