@@ -79,3 +79,8 @@ def test_subset_by_a_list_of_samples_or_patients(save):
     assert "'lost one'" in subset.warnings[0]
     with pytest.raises(InputError, match="None of the listed"):
         expression.subset(["lost"])
+
+
+def test_a_spreadsheet_error_in_the_first_column_is_no_remark(save):
+    table = "entrez,symbol\n#N/A,TP53\n4193,MDM2\n#REF!,BAX\n472,ATM\n"
+    assert read_gene_list(save(table)) == ["TP53", "MDM2", "BAX", "ATM"]

@@ -42,6 +42,7 @@ REFUSED = [
     (TABLE.replace("g150", '"g150'), "Line 152"),
     (TABLE.replace("\tb\t", "\ta\t"), "Duplicate sample ids in the columns: 'a'"),
     (TABLE.replace("\tb\t", "\t\t"), "Column 3 has values and no name"),
+    ("TP53\t166\nMDM2\t5.404\nBAX\t29\nATM\t41\n", "decimals or thousands"),
     (TABLE.split("\n", 1)[1], "no header"),
     ("s1,s2,s3\n1,2,3\n4,5,6\n7,8,9\n", "No column names the rows"),
     ("a,b,c\n1.5,2,3\n4.5,5,6\n", "No column names the rows"),

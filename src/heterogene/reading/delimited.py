@@ -21,6 +21,7 @@ _ONE_SAMPLE: dict[str, tuple[str, ...]] = {
     "kallisto counts": ("estcounts", "tpm"),
     "RSEM counts": ("expectedcount", "tpm"),
 }
+_COUNTS = "counts"
 _GENES_IN_ROWS = {
     "featureCounts": ("geneid", "chr", "start", "end", "strand", "length"),
     "cBioPortal": ("hugosymbol", "entrezgeneid"),
@@ -69,7 +70,8 @@ def read_table(
     body = read_tidy(grid, head[0], width, text, mark) if mark else None
     if body is None or mark is None:
         body = read_untidy(grid, head[0], width)
-        mark = decimal or choose_decimal([body.text[at] for at in measured], grid.separator)
+        numbers = [body.text[at] for at in measured]
+        mark = decimal or choose_decimal(numbers, grid.separator, are_counts=_COUNTS in names)
     matrix = matrix_of_columns(names, body, mark, grid.description, details)
     return matrix.noting("Read commas as decimal marks.") if mark == "comma" else matrix
 
@@ -80,9 +82,9 @@ def _counts_without_header(
     """What htseq-count and STAR write: ids, perhaps gene names, and counts."""
     width = usual_extent(head)
     wordy = text_columns(head, width)
-    names = ["gene_id", *("gene_name" if at in wordy else "counts" for at in range(1, width))]
+    names = ["gene_id", *("gene_name" if at in wordy else _COUNTS for at in range(1, width))]
     is_star = head[0].cells[0] == "N_unmapped"
-    if names.count("counts") != 1 and not is_star:
+    if names.count(_COUNTS) != 1 and not is_star:
         raise InputError(
             f"There is no header: line {head[0].line:,} ({quoted(head[0].cells[0])}) holds "
             "numbers. Add a first row that names the columns, and start it with `gene`."

@@ -14,6 +14,7 @@ import numpy as np
 from heterogene.errors import InputError
 from heterogene.reading.files import OLD_EXCEL, ZIP, to_text
 from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
+from heterogene.reading.numbers import is_missing_number
 from heterogene.reading.options import Options
 from heterogene.reading.workbook import sheet_as_text
 
@@ -47,7 +48,8 @@ class Row:
 
     @property
     def is_remark(self) -> bool:
-        return bool(_REMARK.match(self.cells[0]))
+        # A failed look-up in a spreadsheet leaves `#N/A` in a row of data.
+        return bool(_REMARK.match(self.cells[0])) and not is_missing_number(self.cells[0])
 
     def padded(self, width: int) -> list[str]:
         return self.cells[:width] + [""] * (width - len(self.cells))

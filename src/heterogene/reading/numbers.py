@@ -57,7 +57,10 @@ def evident_decimal(cells: pa.Array) -> Decimal | None:
 
 
 def choose_decimal(
-    columns: Sequence[pa.Array], separator: str, others: Sequence[pa.Array] = ()
+    columns: Sequence[pa.Array],
+    separator: str,
+    others: Sequence[pa.Array] = (),
+    are_counts: bool = False,
 ) -> Decimal:
     """The decimal mark of `columns`, by their own numbers or else by those of `others`.
 
@@ -76,7 +79,7 @@ def choose_decimal(
     if len(commas):
         is_ambiguous = whole or len(points) or len(commas) < 20
     else:
-        is_ambiguous = min(whole, len(points)) >= (1 if separator == ";" else 4)
+        is_ambiguous = min(whole, len(points)) >= (1 if separator == ";" or are_counts else 4)
     if is_ambiguous:
         raise InputError(
             f"{quoted((commas or points)[0].as_py())} could have decimals or thousands, and no "
