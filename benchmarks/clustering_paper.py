@@ -105,8 +105,8 @@ def real_run(method, cohort, seed):
     return scores | {"errors": round(len(X) * (1 - scores["Purity"]))}
 
 
-def selection_run(cohort, seed):
-    model = MixedClust("stability", random_state=seed).fit(real_cohort(cohort)[0])
+def selection_run(tuning, cohort, seed):
+    model = MixedClust(tuning, random_state=seed).fit(real_cohort(cohort)[0])
     return {"K": model.n_clusters_, "genes": model.get_support(indices=True).tolist()}
 
 
@@ -156,18 +156,25 @@ def print_real_cohorts(options):
 
 
 def print_frequencies(options):
-    jobs = [{"cohort": c, "seed": seed} for c in REAL_COHORTS for seed in range(options.replicates)]
+    jobs = [
+        {"tuning": tuning, "cohort": cohort, "seed": seed}
+        for tuning in ("stability", "likelihood")
+        for cohort in REAL_COHORTS
+        for seed in range(options.replicates)
+    ]
     runs = run_resumably("clustering_frequencies", selection_run, jobs, options.jobs)
     rows = []
-    for cohort, group in runs.groupby("cohort"):
+    for (cohort, tuning), group in runs.groupby(["cohort", "tuning"], sort=False):
         n_genes = real_cohort(cohort)[0].shape[1]
         shares = np.bincount(np.concatenate(list(group["genes"])), minlength=n_genes) / len(group)
         rows.append(
             {
                 "cohort": cohort,
+                "tuning": tuning,
                 "never": (shares == 0).sum(),
                 "under half": ((shares > 0) & (shares < 0.5)).sum(),
                 "at least half": (shares >= 0.5).sum(),
+                "median genes": round(group["genes"].map(len).median()),
                 "runs by K": dict(sorted(group["K"].value_counts().items())),
             }
         )

@@ -23,7 +23,7 @@ from heterogene.preparation import prepare
 from heterogene.simulate import cluster_cohort
 
 OTHER_STUDIES = ("golub_raw", "pbmc68k_reduced", "tcga_brca_p53", "tcga_p53_6types")
-FIRST_FRESH_SEED = 2000  # develop on lower seeds
+FIRST_FRESH_SEED = 3000  # develop on lower seeds
 METHODS = {
     "heterogene": lambda X: SubtypeFinder(n_resamples=1).fit_predict(X),
     "kmeans_silhouette": kmeans_silhouette,

@@ -23,8 +23,8 @@ from heterogene.core.parallel import run_attempts, single_threaded, spawn_seeds
 _N_BOUNDS = 10
 _N_STARTS = 20
 _MAX_ALTERNATIONS = 20
-# An adjusted Rand index that lets about one sample in a hundred change its cluster.
-_SAME_CLUSTERS = 0.95
+# One sample, or one in a hundred, may move. Each costs about 4 / n of the adjusted Rand index.
+_SAME_CLUSTERS, _INDEX_PER_SAMPLE = 0.95, 4
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,10 @@ def _alternate(X: Floats, start: _Solution, bound: float) -> _Solution:
 
 def _sparsest(X: Floats, solution: _Solution, bounds: Floats) -> _Solution:
     """The solution at the smallest of the lower bounds that has nearly the same clusters."""
+    same = min(_SAME_CLUSTERS, 1 - _INDEX_PER_SAMPLE / len(X))
     for bound in bounds[bounds < solution.bound]:
         sparser = _alternate(X, solution, bound)
-        if agreement(sparser.labels, solution.labels) >= _SAME_CLUSTERS:
+        if agreement(sparser.labels, solution.labels) > same:
             return sparser
     return solution
 

@@ -46,14 +46,22 @@ def informative(Y: Floats) -> Mask:
     chance = stats.beta(0.5, max(n - 2, 1) / 2)
     passed: Mask = correlations.max(axis=0) ** 2 > chance.isf(1 / p**2)
     if count := components_above_noise(Y, _SHARED_COMPONENTS):
-        loadings = unit_columns(principal_scores(Y, count)).T @ unit_columns(Y)
-        passed |= (loadings**2).max(axis=0) > chance.isf(0.1 / p / count)
+        passed |= _shared_with_components(Y, count).max(axis=0) > chance.isf(0.1 / p / count)
 
     log_variances = np.log(np.einsum("ij,ij->j", Y, Y))
     spread = stats.median_abs_deviation(log_variances, scale="normal")
     limit = np.median(log_variances) + stats.norm.isf(0.1 / p) * max(spread, np.sqrt(2 / n))
     passed |= log_variances > limit
     return passed
+
+
+def _shared_with_components(Y: Floats, count: int) -> Floats:
+    """Each gene's squared correlation with each leading component, less its own part in that."""
+    scores = principal_scores(Y, count)
+    variances, own = (scores**2).sum(axis=0)[:, None], np.einsum("ij,ij->j", Y, Y)
+    squared_weights = (scores.T @ Y / variances) ** 2
+    left = np.maximum(variances - squared_weights * (2 * variances - own), 1e-9 * variances)
+    return np.asarray(squared_weights * (variances - own) ** 2 / (left * own))
 
 
 def leading_genes(Y: Floats, components: int, count: int) -> Mask:

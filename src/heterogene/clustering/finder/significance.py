@@ -29,7 +29,9 @@ _COMPONENTS = 10
 _GENES_PER_COMPONENT = 100
 _NULL_FRAMES = 199
 _BATCHES = 8
-_SKEWNESS, _MOST_SKEWNESS = 0.5, 1.3
+_LEAST_SKEWNESS, _MOST_SKEWNESS = 0.3, 2.0
+# Skew passes for clusters more easily as a cohort grows, so both of these grow with it.
+_SAMPLES_TO_DOUBLE_SKEWNESS, _SAMPLES_PER_UNIT_OF_SKEWNESS = 750, 150
 _FEWEST_GENES_FOR_LEVELS = 20
 _RIDGE = 0.01  # of a typical sample's sum of squares
 
@@ -39,7 +41,7 @@ class _Null:
     n_samples: int
     width: int
     n_leading: int
-    skewness: float
+    skewness: Floats
 
 
 def subtype_p_value(
@@ -59,9 +61,10 @@ def subtype_p_value(
     n_leading = max(1, components_above_noise(equalised, width))
     frames = [_frame(version, n_leading, width) for version in (Y, equalised)]
     width = min(frame.shape[1] for frame in frames)
-    # Skew passes for clusters more easily as a cohort grows. Where the frame holds all the
-    # structure, subtypes show as gaps, so allowing more skew costs little power. Elsewhere it does.
-    skewness = _SKEWNESS if adequate is None else min(_MOST_SKEWNESS, np.sqrt(n / 200))
+    # Where the frame holds all the structure, subtypes show as gaps, so the null can be as skewed
+    # as the cohort at little cost in power. Elsewhere, in a small cohort, skew is what shows them.
+    most = n / _SAMPLES_PER_UNIT_OF_SKEWNESS if adequate is None else _MOST_SKEWNESS
+    skewness = np.minimum(_skewness(frames[0][:, :width]), most)
     null = _Null(n, width, min(n_leading, width), skewness)
     batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)
     nulls = run_tasks(_probe_nulls, batches, null, n_jobs=n_jobs, label="Testing for subtypes")
@@ -73,6 +76,19 @@ def _frame(Y: Floats, n_leading: int, width: int) -> Floats:
     # Ranks blunt a rare subtype, which the noise of many unrelated genes would then drown.
     Y = Y[:, leading_genes(Y, n_leading, _GENES_PER_COMPONENT)]
     return unit_columns(principal_scores(normal_scores(Y) * Y.std(axis=0), width))
+
+
+def _skewness(frame: Floats) -> Floats:
+    """The skewness of independent factors that would give the frame its third moments.
+
+    Their squares are the eigenvalues of the moments' Gram matrix, less what chance adds.
+    """
+    n, width = frame.shape
+    moments = np.einsum("ia,ib,ic->abc", frame, frame, frame).reshape(width, -1) * np.sqrt(n)
+    squares = np.linalg.eigvalsh(moments @ moments.T)[::-1] - (width + 1) * (width + 2) / n
+    # A margin, as normal scores take some of a factor's skewness off and leave its sharp edge.
+    estimates = (1 + n / _SAMPLES_TO_DOUBLE_SKEWNESS) * np.sqrt(np.maximum(squares, 0))
+    return np.asarray(np.clip(estimates, _LEAST_SKEWNESS, _MOST_SKEWNESS))
 
 
 def _noise_levels(Y: Floats) -> Floats:
