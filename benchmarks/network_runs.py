@@ -25,7 +25,7 @@ SETTINGS = {
     "joint": {},
     "published": {"method": "published"},
     "known labels": {},
-    "joint, dense": {"edge_penalty": 1.4},
+    "joint, dense": {"edge_penalty": 1.33},
     "joint, nonparanormal": {"nonparanormal": True},
     "joint, any depth": {"n_levels": "auto"},
 }

@@ -9,7 +9,8 @@ from sklearn.mixture import GaussianMixture
 
 from benchmarks.cohorts import expression_path
 from benchmarks.network_peers import COVARIANCE_TYPES, MOST_CLUSTERS
-from benchmarks.network_runs import SETTINGS, replicates
+from benchmarks.network_runs import FIRST_FRESH_SEED, SETTINGS, replicates
+from benchmarks.null_cohorts import NULL_KINDS, null_cohort
 from benchmarks.runner import Row, markdown, run_resumably
 from heterogene import HierarchicalGGM, read_expression
 from heterogene.simulate import PAIRINGS
@@ -137,6 +138,20 @@ _THREE_LEVELS = {"method": "joint, any depth", "design": "three_levels"}
 _TRANSFORMED = {"method": "joint, nonparanormal", "design": "skewed"}
 
 
+def measure_null(kind: str, n_samples: int, seed: int) -> Row:
+    X = null_cohort(kind, n_samples, seed)[:, :50]
+    return {"one subgroup": HierarchicalGGM().fit(X).n_subgroups_ == 1}
+
+
+def nulls(n_jobs: int) -> pd.DataFrame:
+    """One population that is not Gaussian, or not sparse, with 50 genes."""
+    cases = product(NULL_KINDS, (40, 100, 300), range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + 15))
+    jobs = ({"kind": kind, "n_samples": n, "seed": seed} for kind, n, seed in cases)
+    runs = run_resumably("networks-nulls", measure_null, jobs, n_jobs)
+    by_kind = pd.concat([runs, runs.assign(kind="all")]).groupby("kind", sort=False)
+    return by_kind["one subgroup"].mean().reset_index()
+
+
 def measure_held_out(cohort: str, method: str) -> Row:
     X = read_expression(expression_path(cohort)).to_numpy()
     X = (X - X.mean(axis=0)) / X.std(axis=0)
@@ -162,7 +177,8 @@ def held_out(n_jobs: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (table1, beyond, held_out, literal, designs, growth)}
+    tables = (table1, beyond, nulls, held_out, literal, designs, growth)
+    parts = {part.__name__: part for part in tables}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--jobs", type=int, default=1)

@@ -75,6 +75,11 @@ def test_noise_has_one_cluster_and_still_a_network():
     assert noise.edges is not None
 
 
+def test_one_population_with_skewed_noise_is_not_flagged():
+    X = np.random.default_rng(0).lognormal(0, 0.8, (40, 2000))
+    assert (analyze(X, transform="none", network_method=None).samples["flag"] == "ok").mean() > 0.9
+
+
 def test_known_groups_come_from_two_columns(cohort, training):
     table = cohort.truth.map(lambda label: f"type {label}")
     known = analyze(training, table, cohort.pathway[:8], groups="group", subgroups="subtype")

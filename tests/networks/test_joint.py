@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.null_cohorts import null_cohort
 from heterogene import HierarchicalGGM, InputError
 from heterogene.metrics import edge_class_recovery, network_recovery
 from heterogene.simulate import network_cohort
@@ -76,6 +77,13 @@ def test_one_population_is_not_split(kind):
     fitted = HierarchicalGGM().fit(X)
     assert fitted.n_subgroups_ == 1
     assert set(fitted.edges_["class"]) == {"common"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("modules", 2), ("skewed noise", 0), ("skewed noise", 4)]
+)
+def test_slices_of_a_factor_or_of_skewed_noise_are_no_subgroups(kind, seed):
+    assert HierarchicalGGM().fit(null_cohort(kind, 300, seed)[:, :50]).n_subgroups_ == 1
 
 
 def test_three_levels():

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
 from heterogene.analysis.clusters import Clusters, find_clusters, make_clusterer
 from heterogene.analysis.genes import gene_table, strongest_genes
@@ -32,6 +31,7 @@ from heterogene.analysis.profiles import Profiles
 from heterogene.analysis.result import Result
 from heterogene.analysis.summary import summarize
 from heterogene.clinical import compare_clinical, enrichment, marker_genes
+from heterogene.clustering.components import principal_scores
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.genes import GeneStatistics
 from heterogene.core.parallel import on_scheduler
@@ -141,6 +141,7 @@ def _describe(
     remarks.notes += comparison.notes
     remarks.warnings[:0] = comparison.warnings
     markers = marker_genes(statistics, values.columns)
+    strongest = values.iloc[:, signal[:_HEAT_MAP_GENES]].astype(float)
     has_comparison = inputs.annotations is not None or len(comparison.tests) > 0
     return Result(
         summary=summarize(inputs, clusters, networks, settings, remarks),
@@ -149,9 +150,7 @@ def _describe(
         evidence=clusters.evidence if clusters else None,
         partitions=clusters.partitions if clusters else None,
         embedding=_embedding(values.index, _map(X, signal, clusters)),
-        expression=values.iloc[:, signal[:_HEAT_MAP_GENES]]
-        .rename_axis(index="sample", columns=None)
-        .copy(),
+        expression=strongest.rename_axis(index="sample", columns=None),
         edges=networks.edges if networks else None,
         group_edges=networks.group_edges if networks else None,
         annotations=inputs.annotations,
@@ -191,9 +190,7 @@ def _map(X: Floats, signal: Ints, clusters: Clusters | None) -> Floats:
     """The estimator's own map of the samples, or else the signal genes' principal components."""
     if clusters and hasattr(clusters.estimator, "embedding_"):
         return np.asarray(clusters.estimator.embedding_)
-    return np.asarray(
-        PCA(min(_MAP_COMPONENTS, len(signal), len(X)), random_state=0).fit_transform(X[:, signal])
-    )
+    return principal_scores(X[:, signal], _MAP_COMPONENTS)
 
 
 def _embedding(samples: pd.Index, components: Floats) -> pd.DataFrame:

@@ -42,9 +42,15 @@ class Profiles:
         # In an order of their own, so that the order of the file does not matter.
         order = np.lexsort((X[:, genes].sum(axis=1), labels))
         rows = order[np.linspace(0, len(X) - 1, min(len(X), _MOST_HELD_OUT)).round().astype(int)]
-        distances = _held_out_distances(X[np.ix_(rows, candidates)], labels[rows], len(genes))
-        limits = _limits(distances, labels[rows], len(statistics.sizes), len(genes))
-        return cls(statistics.centres, genes, _variances(statistics)[genes], limits)
+        variances = _variances(statistics)[genes]
+        as_new = _held_out_distances(X[np.ix_(rows, candidates)], labels[rows], len(genes))
+        # Genes that were picked for their spread owe it to these samples, and new ones lie closer.
+        as_known = _distances(X[np.ix_(rows, genes)], statistics.centres[:, genes], variances)
+        limits = [
+            _limits(distances, labels[rows], len(statistics.sizes), len(genes))
+            for distances in (as_new, as_known.min(axis=1))
+        ]
+        return cls(statistics.centres, genes, variances, np.max(limits, axis=0))
 
     def nearest(self, X: Floats) -> tuple[Ints, Mask]:
         """Each sample's nearest subtype, NaN aside, and whether it lies beyond that one's limit."""

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy.linalg import norm
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from heterogene.clustering.nearest import NearestCentre, unit_profiles
@@ -40,7 +41,8 @@ class ScaledMatrix:
         values = np.subtract(profiles, offset, order="F")
         # Centring a constant gene leaves rounding error, which must not pass for signal.
         values[:, np.ptp(values, axis=0) <= 1e-13 * np.abs(offset)] = 0
-        unit = float(np.linalg.norm(values) / np.sqrt(values.size)) or 1.0
+        # BLAS's norm of a vector does not square values that are tiny or huge.
+        unit = float(norm(values.ravel("F"), check_finite=False) / np.sqrt(values.size)) or 1.0
         values /= unit
         return cls(values, offset, unit, correlation)
 

@@ -14,7 +14,7 @@ from heterogene.reading.wording import counted, examples
 
 MIN_SAMPLES = 4
 _MOST_MISSING = 0.5
-# Sums of squares of larger values overflow.
+# Sums of squares of larger values overflow, and those of its inverse vanish.
 _LARGEST_VALUE = 1e100
 _MOSTLY_MISSING, _CONSTANT, _NO_READS = "mostly missing", "constant", "no counts"
 
@@ -66,6 +66,8 @@ def _constant(matrix: Floats, samples: Ints, scale: Scale) -> Mask:
         extremes[1] = np.fmax(extremes[1], np.fmax.reduce(block))
     if (np.abs(extremes) > _LARGEST_VALUE).any():
         raise InputError(f"Values beyond ±{_LARGEST_VALUE:g} cannot be measurements.")
+    if 0 < np.nanmax(np.abs(extremes)) < 1 / _LARGEST_VALUE:
+        raise InputError(f"All values are within ±{1 / _LARGEST_VALUE:g}. Rescale them.")
     scale.clip_and_log(extremes)
     return np.asarray(~(extremes[1] > extremes[0]))
 

@@ -25,7 +25,8 @@ def fit_factor_mixture(Y: Floats, start: Ints) -> Mixture:
     """
     n, width = Y.shape
     labels = np.unique(start, return_inverse=True)[1]
-    floor = _VARIANCE_FLOOR * Y.var(axis=0)
+    # A gene can be constant in a resample.
+    floor = _VARIANCE_FLOOR * np.maximum(Y.var(axis=0), 1e-12)
     sizes, means = np.bincount(labels).astype(float), cluster_means(Y, labels)
     loadings, pooled = _first_factor(Y - means[labels], floor)
     variances = np.tile(pooled, (len(sizes), 1))

@@ -64,7 +64,7 @@ class _Factors:
         return cls(variances, axes, genes, int(parents.counts.sum()))
 
 
-def _find_factors(correlations: Floats, n: int) -> _Factors:
+def _find_factors(correlations: Floats, n: int, extra_parents: float) -> _Factors:
     """The components above the noise whose removal leaves the genes' network no denser."""
     p = len(correlations)
     most = min(MAX_FACTORS, p // 4, n // 8)
@@ -75,9 +75,16 @@ def _find_factors(correlations: Floats, n: int) -> _Factors:
         if variances[index] < (1 + np.sqrt(p / n)) ** 2:
             break
         trial = _Factors.of(correlations, n, variances[[*kept, index]], axes[:, [*kept, index]])
-        if trial.n_parents <= factors.n_parents + EXTRA_PARENTS * p:
+        if trial.n_parents <= factors.n_parents + extra_parents * p:
             kept, factors = [*kept, index], trial
     return factors
+
+
+def _factors_and_rest(Z: Floats, extra_parents: float) -> Floats:
+    factors = _find_factors(Z.T @ Z / len(Z), len(Z), extra_parents)
+    scores = Z @ factors.axes
+    left = Z[:, factors.genes] - scores @ factors.axes[factors.genes].T
+    return np.hstack([scores / np.sqrt(factors.variances), left])
 
 
 @dataclass(frozen=True)
@@ -89,12 +96,17 @@ class Coordinates:
 
     @classmethod
     def of(cls, X: Floats) -> Self:
-        centered = _without_long_tails(X)
-        factors = _find_factors(centered.T @ centered / len(X), len(X))
-        scores = centered @ factors.axes
-        left = centered[:, factors.genes] - scores @ factors.axes[factors.genes].T
-        rows = np.ascontiguousarray(np.hstack([scores / np.sqrt(factors.variances), left]))
-        return cls(rows, np.ascontiguousarray(rows.T))
+        """Long tails are taken for the genes' own, and modules are not taken for factors."""
+        return cls._of_rows(_factors_and_rest(_without_long_tails(X), EXTRA_PARENTS))
+
+    @classmethod
+    def opposite(cls, X: Floats) -> Self:
+        """Long tails are taken for the noise's, and every component above it for a factor."""
+        return cls._of_rows(_without_long_tails(_factors_and_rest(_standardised(X), np.inf)))
+
+    @classmethod
+    def _of_rows(cls, rows: Floats) -> Self:
+        return cls(np.ascontiguousarray(rows), np.ascontiguousarray(rows.T))
 
     def of_samples(self, part: slice) -> Self:
-        return type(self)(self.rows[part], np.ascontiguousarray(self.columns[:, part]))
+        return self._of_rows(self.rows[part])

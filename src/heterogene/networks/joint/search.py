@@ -21,6 +21,8 @@ from heterogene.networks.merging import closest_pair_merged, merge_memberships
 
 MERGES_TRIED = 3
 PATH_STEPS = 8
+# For the tails and the priors, while the memberships stand still.
+SETTLING_STEPS = 2
 # Alone, a subgroup cannot borrow from the others, so a split that loses this much for each gene
 # there may still gain in the whole mixture.
 DOUBT = 1.0
@@ -135,6 +137,22 @@ def _best_descent(
     return min([*found, refine(space, np.ones((len(X), 1)))], key=by_criterion)
 
 
+def _is_confirmed(X: Floats, memberships: Floats) -> bool:
+    """Whether the subgroups, held as they are, beat one population in the opposite coordinates.
+
+    True ones show in both. Slices of a factor, or of skewed noise, pay only where that fits badly.
+    """
+    opposite = Coordinates.opposite(X)
+
+    def criterion(held: Floats) -> float:
+        candidate = em_step(opposite, held)
+        for _ in range(SETTLING_STEPS):
+            candidate = em_step(opposite, held, candidate)
+        return candidate.criterion
+
+    return criterion(memberships) < criterion(np.ones((len(X), 1)))
+
+
 def find_subgroups(
     X: Floats, max_subgroups: int, starts: Sequence[Ints], random_state: Seed, n_jobs: int | None
 ) -> Floats:
@@ -164,4 +182,6 @@ def find_subgroups(
         last, best = best, min(best, _best_on_path(space, grown, max_subgroups), key=by_criterion)
         if best.criterion > last.criterion - 2 * np.log(len(X)):
             break
+    if best.n_subgroups > 1 and not _is_confirmed(X, best.posterior.memberships):
+        return np.ones((len(X), 1))
     return best.posterior.memberships[np.argsort(order)]
