@@ -125,11 +125,13 @@ def sufficient_statistics(X: Floats, memberships: Floats) -> Statistics:
     No column of `memberships` may be all zero.
     """
     counts = memberships.sum(axis=0)
-    means = memberships.T @ X / counts[:, None]
+    means = memberships.T.astype(X.dtype) @ X / counts[:, None]
     covariances = np.empty((len(counts), X.shape[1], X.shape[1]))
     for k, weights in enumerate(memberships.T):
         members = weights > NEGLIGIBLE_MEMBERSHIP
-        weighted = (X[members] - means[k]) * np.sqrt(weights[members] / counts[k])[:, None]
+        weighted = X[members]
+        weighted -= means[k].astype(X.dtype)
+        weighted *= np.sqrt(weights[members] / counts[k]).astype(X.dtype)[:, None]
         covariances[k] = weighted.T @ weighted
     np.maximum(diagonals(covariances), VARIANCE_FLOOR, out=diagonals(covariances))
     return Statistics(counts, means, covariances)

@@ -106,7 +106,8 @@ class Coordinates:
 
     @classmethod
     def _of_rows(cls, rows: Floats) -> Self:
-        return cls(np.ascontiguousarray(rows), np.ascontiguousarray(rows.T))
+        # Single precision halves the time of the search, which needs no more.
+        return cls(np.ascontiguousarray(rows, np.float32), np.ascontiguousarray(rows.T, np.float32))
 
     def of_samples(self, part: slice) -> Self:
         return self._of_rows(self.rows[part])

@@ -71,13 +71,13 @@ def best_split(members: Ints, X: Floats, seed: int) -> Split | None:
         return None
     space = Coordinates.of(X[members])
     unsplit = refine(space, np.ones((len(members), 1)))
-    directions = _whitened(space.rows).astype(np.float32)
+    directions = _whitened(space.rows.astype(float)).astype(np.float32)
     directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12
     rng = np.random.default_rng(seed)
     signs = rng.choice([-1, 1], (RANDOM_STARTS, len(members))).astype(np.float32)
     leanings = [
         np.sign(space.rows[:, 0]),
-        _mean_leaning(space.rows),
+        _mean_leaning(space.rows.astype(float)),
         *(_network_leaning(directions, start) for start in signs),
     ]
     trials = [
