@@ -4,7 +4,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from heterogene import HierarchicalGGM
 from heterogene.metrics.networks import network_recovery
-from heterogene.networks.published import start
+from heterogene.networks.published import paths, start
 from heterogene.simulate import network_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -97,3 +97,11 @@ def test_awkward_input_gives_positive_definite_networks(shape):
     fitted = published(X)
     assert np.linalg.eigvalsh(fitted.group_precisions_).min() > 0
     assert np.linalg.eigvalsh(fitted.subgroup_precisions_).min() > 0
+
+
+@pytest.mark.parametrize("first_threshold", [1.1, 4.0])
+def test_the_edge_penalty_is_followed_far_from_its_start(cohort, monkeypatch, first_threshold):
+    usual = published(cohort.X, max_subgroups=4).penalties_["edge_penalty"]
+    monkeypatch.setattr(paths, "_FIRST_THRESHOLD", first_threshold)
+    found = published(cohort.X, max_subgroups=4).penalties_["edge_penalty"]
+    assert found == pytest.approx(usual, rel=0.35)
