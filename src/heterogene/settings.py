@@ -5,9 +5,10 @@ Nothing numerical is imported here: `heterogene --help` reads these classes.
 
 import math
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args, get_origin
+from typing import Any, Literal, Self, TypeAlias, get_args, get_origin
 
 from heterogene.errors import InputError
 
@@ -33,6 +34,16 @@ class InputSettings:
     """A list of the samples to use."""
     gene_map: Path | None = None
     """A table of other names for the genes, such as probes and their symbols."""
+
+    @classmethod
+    def of(cls, options: dict[str, Any]) -> Self:
+        """From a caller's keyword arguments."""
+        names = [field.name for field in fields(cls)]
+        for name in options.keys() - set(names):
+            meant = get_close_matches(_ESTIMATORS_NAMES.get(name, name), names, 1)
+            hint = f" Did you mean {meant[0]!r}?" if meant else ""
+            raise InputError(f"There is no option {name!r}.{hint}")
+        return cls(**options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +172,7 @@ class Settings(WorkSettings, ClinicalSettings, NetworkSettings, ClusterSettings,
         return {name: value for name, value in values.items() if value != getattr(Settings, name)}
 
 
+_ESTIMATORS_NAMES = {"n_clusters": "k", "n_jobs": "jobs", "random_state": "seed"}
 _LARGEST_COUNT = 2**32 - 1
 _LOWEST_COUNTS = {
     "k": 1,

@@ -147,3 +147,17 @@ def test_options_that_cannot_work_are_refused(training, options, message):
 def test_an_awkward_cohort_ends_in_a_valid_result_or_a_refusal(seed):
     trial = awkward.try_cohort(seed)
     assert trial["outcome"] in ("result", "refusal"), trial["detail"]
+
+
+def test_an_estimators_name_for_an_option_is_translated():
+    with pytest.raises(InputError, match="Did you mean 'k'"):
+        analyze(np.eye(8), n_clusters=2)
+
+
+def test_a_clinical_table_in_place_of_the_matrix_is_refused():
+    ids = [f"P{i}" for i in range(12)]
+    words = {name: list("xy") * 6 for name in ("sex", "stage", "site")}
+    with pytest.raises(InputError, match="looks like a clinical table"):
+        analyze(
+            pd.DataFrame({"months": np.arange(12.0), "size": np.arange(12.0) % 5, **words}, ids)
+        )

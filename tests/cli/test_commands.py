@@ -157,6 +157,8 @@ def test_a_terminal_gets_progress_bars(tmp_path, monkeypatch):
         ("run in/expression.tsv --out empty.tsv/result", "is a file"),
         ("predict in in/new_samples.tsv --out refused", "not a heterogene result"),
         ("predict result in/new_samples.tsv --out in/clinical.tsv --force", "another name"),
+        ("predict result in/new_samples.tsv --out refused.xlsx", ".csv"),
+        ("run in/expression.tsv in/clinical.tsv --out refused", "--clinical"),
         ("simulate other --out refused", "imbalanced"),
         ("simulate Ia --out refused --scale literal", "--scale"),
         ("subtype", "subtype"),

@@ -48,6 +48,7 @@ def test_event_codings(event, censored):
         ("survival in months", "event indicator", "months"),
         ("futime", "fustat", ""),
         ("os_days", "vital_status", "days"),
+        ("OS", "status", ""),
         ("t.rfs", "e.rfs", ""),
     ],
 )
@@ -116,3 +117,16 @@ def test_an_experiments_time_points_are_not_survival():
 def test_unknown_names_are_refused(options):
     with pytest.raises(InputError, match="nope"):
         check_clinical(pd.DataFrame({"time": TIME, "event": EVENT}), ClinicalOptions(**options))
+
+
+def test_ones_and_twos_follow_r_aloud_but_not_in_a_vital_status():
+    [warning] = endpoints({"time": TIME, "status": [2, 1, 2, 1]}).warnings
+    assert "--event-value 1" in warning
+    assert endpoints({"time": TIME, "status": EVENT}).warnings == []
+    with pytest.raises(InputError, match="--event-value"):
+        endpoints({"time": TIME, "vital_status": [2, 1, 2, 1]})
+
+
+def test_half_of_an_endpoint_is_pointed_out():
+    [warning] = endpoints({"vital_status": EVENT, "duration": TIME}).warnings
+    assert "'vital_status'" in warning

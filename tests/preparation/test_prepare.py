@@ -174,3 +174,16 @@ def test_any_matrix_is_prepared_or_refused(values, transform):
         return
     assert np.isfinite(result.values).all(axis=None)
     assert (np.ptp(result.values.to_numpy(), axis=0) > 0).all()
+
+
+def test_logged_and_unlogged_samples_together_are_refused():
+    mixed = pd.DataFrame(np.vstack([LOGS[:25], 2 ** LOGS[25:]]))
+    with pytest.raises(InputError, match="Some samples look logged"):
+        prepare(mixed)
+
+
+def test_a_clinical_column_among_logs_is_dropped_and_decides_nothing():
+    counts = np.random.default_rng(1).lognormal(4, 1.5, (40, 2))
+    prepared = prepare(pd.DataFrame(np.hstack([LOGS, counts])))
+    np.testing.assert_array_equal(prepared.values, LOGS)
+    assert "'600', '601'" in prepared.warnings[0]

@@ -14,6 +14,7 @@ from heterogene.clustering.finder.estimator import SIGNIFICANCE_LEVEL
 from heterogene.core.arrays import Floats
 from heterogene.core.genes import GeneStatistics
 from heterogene.errors import InputError
+from heterogene.reading.wording import examples
 from heterogene.settings import Settings, flag
 
 _ESTIMATORS: dict[str, type[Clusterer]] = {
@@ -49,10 +50,18 @@ class Clusters:
             "by_k": [] if self.evidence is None else self.evidence.to_dict("records"),
         }
 
-    def doubts(self) -> Iterator[str]:
+    def doubts(self, samples: pd.Index) -> Iterator[str]:
         """Warnings about clusters that the data do not bear out."""
         estimator = self.estimator
-        if estimator.n_clusters_ == 1 or not isinstance(estimator, clustering.SubtypeFinder):
+        if not isinstance(estimator, clustering.SubtypeFinder):
+            return
+        if len(copies := samples[estimator.replicates_]):
+            yield (
+                f"Near-copies of other samples, such as replicates: {examples(copies)} "
+                f"({len(copies):,} in all). They had no say in the clusters, but the networks and "
+                "the clinical tests count them; --samples leaves them out."
+            )
+        if estimator.n_clusters_ == 1:
             return
         if estimator.p_value_ >= SIGNIFICANCE_LEVEL:
             yield (

@@ -15,9 +15,11 @@ from heterogene.clinical import ClinicalOptions, check_clinical
 from heterogene.errors import InputError
 from heterogene.preparation import Prepared, prepare
 from heterogene.reading.gene_names import Aliases
+from heterogene.reading.wording import examples
 from heterogene.settings import InputSettings, Settings, flag
 
 MIN_NETWORK_GENES = 2
+_FEW_GENES = 10
 _NEED_A_TABLE = ("time", "event", "event_value", "covariate", "groups", "subgroups")
 
 
@@ -88,6 +90,12 @@ def gather_inputs(
     given = _read_tables(tables, settings)
     whole = load_matrix(source, settings, () if given is None else given.ids)
     if whole.clinical is not None:
+        if whole.values.shape[1] < min(whole.clinical.shape[1], _FEW_GENES):
+            raise InputError(
+                f"This looks like a clinical table: its only measurements are "
+                f"{examples(whole.values.columns)}. Give the expression matrix first, and this "
+                "table with --clinical."
+            )
         given = _read_tables([whole.clinical, *tables], settings)
     expression = chosen_samples(whole, settings)
     remarks.add(expression)

@@ -63,9 +63,10 @@ def sample_table(samples: pd.Index, assignments: dict[str, Assignment], flags: A
     return pd.DataFrame({"sample": samples, **labels, **confidences, "flag": flags})
 
 
-def unlike_warning(samples: pd.Index) -> str:
+def unlike_warning(samples: pd.Index, profiles: Profiles) -> str:
+    usual = "every subtype" if len(profiles.centres) > 1 else "the cohort"
     return (
-        f"Unlike every subtype, and so given no confidence: {counted(len(samples), 'sample')} "
+        f"Unlike {usual}, and so given no confidence: {counted(len(samples), 'sample')} "
         f"({examples(samples)})."
     )
 
@@ -96,6 +97,8 @@ class Model:
         aliases = {**self.aliases, **expression.aliases}
         prepared = self.preparation.apply(expression.values, aliases, needed)
         logger.info("The new samples have %.0f%% of the model's genes.", 100 * prepared.coverage)
+        if len(self.profiles.centres) == 1:
+            logger.warning("The training cohort had no subtypes, so every sample joins its one.")
         for warning in (*expression.warnings, *prepared.warnings):
             logger.warning(warning)
 
@@ -111,7 +114,7 @@ class Model:
         ]
         table = pd.concat(parts, ignore_index=True)
         if (unlike := table["flag"] == UNLIKE).any():
-            logger.warning(unlike_warning(samples[unlike]))
+            logger.warning(unlike_warning(samples[unlike], self.profiles))
         if self.network is not None and (
             lacking := ((table["flag"] == OK) & (table["subgroup_confidence"] == 0)).sum()
         ):

@@ -61,7 +61,7 @@ def analyze(
         The options of `heterogene run`, with underscores: see `heterogene.settings`.
         `network_method=None` leaves the networks out, and `method=None` the clusters.
     """
-    settings, remarks = Settings(**options), Remarks()
+    settings, remarks = Settings.of(options), Remarks()
     clusterer = make_clusterer(settings)
     network_estimator = make_network_estimator(settings)
     with on_scheduler(settings.scheduler), _noting_warnings(remarks):
@@ -72,7 +72,7 @@ def analyze(
         with step("Finding clusters"):
             clusters = find_clusters(clusterer, inputs.prepared.values, settings)
         if settings.method is not None:
-            remarks.warnings += clusters.doubts()
+            remarks.warnings += clusters.doubts(inputs.prepared.values.index)
         networks = None
         if network_estimator is not None:
             with step("Finding networks"):
@@ -128,7 +128,7 @@ def _describe(
     profiles = Profiles.fit(X, subtypes, statistics, signal, candidates)
     _, unlike = profiles.nearest(X)
     if unlike.any():
-        remarks.warnings.append(unlike_warning(values.index[unlike]))
+        remarks.warnings.append(unlike_warning(values.index[unlike], profiles))
     samples = sample_table(values.index, assignments, np.where(unlike, UNLIKE, OK))
 
     comparison = compare_clinical(

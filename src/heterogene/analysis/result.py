@@ -48,7 +48,7 @@ class Result(Findings):
 
         `expression` is anything that `analyze` takes, and `options` are its reading options.
         """
-        return self.model.predict(expression, InputSettings(**options))
+        return self.model.predict(expression, InputSettings.of(options))
 
     def report(self) -> str:
         """The report, as one page of HTML."""

@@ -8,15 +8,15 @@ import pandas as pd
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def to_tsv(table: pd.DataFrame) -> bytes:
-    """Tab-separated UTF-8, without the index. No text in it can run as a formula."""
+def to_tsv(table: pd.DataFrame, separator: str = "\t") -> bytes:
+    """Delimited UTF-8, without the index. No text in it can run as a formula."""
     cells = table.rename(columns=_as_text)
     for name, column in cells.items():
         if pd.api.types.is_bool_dtype(column):
             cells[name] = column.map({True: "true", False: "false"})
         elif not pd.api.types.is_numeric_dtype(column):
             cells[name] = column.map(_as_text)
-    text: str = cells.to_csv(sep="\t", index=False, lineterminator="\n")
+    text: str = cells.to_csv(sep=separator, index=False, lineterminator="\n")
     return text.encode()
 
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from cyclopts import CycloptsError
+from cyclopts import CycloptsError, UnusedCliTokensError
 
 from heterogene.cli.commands import app
 from heterogene.errors import InputError
@@ -18,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with _cleaning_up_when_terminated():
             app(arguments, print_error=False, exit_on_error=False)
+    except UnusedCliTokensError as error:
+        return _stop(f"error: {error} A clinical table follows --clinical; see --help.", REFUSED)
     except (InputError, CycloptsError) as error:
         return _stop(f"error: {error}", REFUSED)
     except MemoryError:

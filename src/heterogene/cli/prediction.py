@@ -6,20 +6,30 @@ from heterogene.analysis.folder import check_file, write_file
 from heterogene.analysis.model import OK, Model
 from heterogene.analysis.spreadsheet import to_tsv
 from heterogene.cli.display import say, showing_progress
+from heterogene.errors import InputError
 from heterogene.reading.wording import counted
 from heterogene.settings import InputSettings
 
 # The header of a table of assignments, whichever stages the model had.
-_HEADER = rb"sample\t.*_confidence\tflag\n"
+_HEADER = rb"sample[\t,].*_confidence[\t,]flag\n"
+_NOT_TEXT = {".xlsx", ".xls", ".parquet", ".gz", ".zip", ".h5ad"}
 
 
 def predict_into(
     result: Path, expression: Path, settings: InputSettings, *, out: Path, force: bool, quiet: bool
 ) -> None:
+    ending = out.suffix.lower()
+    if ending in _NOT_TEXT:
+        raise InputError(f"The prediction is a text table: name it .tsv or .csv, not {ending}.")
     check_file(out, _HEADER, force)
     with showing_progress(quiet):
         assigned = Model.load(result).predict(expression, settings)
-    write_file(out, to_tsv(assigned))
+    write_file(out, to_tsv(assigned, "," if ending == ".csv" else "\t"))
     if not quiet:
         flagged = (assigned["flag"] != OK).sum()
-        say(f"Assigned {counted(len(assigned), 'sample')}, and flagged {flagged}: {out}")
+        lead = "cluster" if "cluster" in assigned else "subgroup"
+        sizes = assigned.loc[assigned["flag"] == OK, lead].value_counts().sort_index()
+        say(
+            f"Assigned {counted(len(assigned), 'sample')}, and flagged {flagged}: {out}",
+            *(f"{lead.capitalize()} {label}: {size:,}" for label, size in sizes.items()),
+        )

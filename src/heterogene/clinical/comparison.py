@@ -156,5 +156,6 @@ def compare_clinical(
         variables=stacked(VARIABLES, [pd.DataFrame(readings, columns=list(VARIABLES))]),
         notes=endpoints.notes,
         warnings=confounder_warnings(tests)
+        + endpoints.warnings
         + (repeated_patients(table) if clinical is not None and len(tests) else []),
     )

@@ -1,7 +1,7 @@
 """The survival endpoints of a clinical table: which columns, and what they hold."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -40,6 +40,7 @@ class Endpoint:
     unit: str
     """`days`, `weeks`, `months` or `years`; empty when the column's name does not say."""
     note: str
+    warning: str | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Endpoints:
     columns: set[str]
     """Columns of follow-up, which a test that ignores censoring would misjudge."""
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def _usual_sources(table: pd.DataFrame) -> list[_Source]:
     plain = "(surv|survival|followup|fu)"
     main = prefixed("overall survival", _OVERALL, _VITAL) or pair(
         "survival",
-        [f"time({_UNIT})?|{plain}{_TIME}|timetoevent", "survival"],
+        [f"time({_UNIT})?|{plain}{_TIME}|timetoevent", "survival", f"{_OVERALL}{_TIME}?"],
         ["event", f"{plain}{_EVENT}|fustat|event{_EVENT}", _VITAL, _EVENT],
     )
     tcga = [_matching(table, pattern) for pattern in (_VITAL, _DEATH_DAYS, _CONTACT_DAYS)]
@@ -141,7 +143,13 @@ def _read(table: pd.DataFrame, source: _Source, event_values: tuple[str, ...]) -
         f"have both, with {events.happened[known].sum():.0f} events."
     )
     unit_name = f"{unit[0]}s" if unit else ""
-    return Endpoint(source.name, time[known], events.happened[known], unit_name, note)
+    warning = None
+    if events.by_convention:
+        warning = (
+            f"The column {source.event!r} was read as R does: {events.coding}. If it is the other "
+            "way round, set --event-value 1."
+        )
+    return Endpoint(source.name, time[known], events.happened[known], unit_name, note, warning)
 
 
 def find_endpoints(table: pd.DataFrame, options: ClinicalOptions) -> Endpoints:
@@ -155,9 +163,10 @@ def find_endpoints(table: pd.DataFrame, options: ClinicalOptions) -> Endpoints:
     if not sources:
         if options.covariates or options.event_values:
             raise InputError("No survival columns were found: name them with --time and --event.")
-        return Endpoints(
-            [], set(), ["No survival columns were found; --time and --event name them."]
-        )
+        note = "No survival columns were found; --time and --event name them."
+        if halves := _matching(table, f"{_OVERALL}.*|.*survival.*", _VITAL):
+            return Endpoints([], set(), [], [f"{note} {halves[0]!r} may be one of the two."])
+        return Endpoints([], set(), [note])
     found = [_read(table, sources[0], options.event_values)]
     faults = []
     for source in sources[1:]:
@@ -167,4 +176,5 @@ def find_endpoints(table: pd.DataFrame, options: ClinicalOptions) -> Endpoints:
             faults.append(f"{source.name.capitalize()} is left out. {fault}")
     columns = {name for source in sources for name in (source.event, *source.times)}
     columns.update(_matching(table, _DEATH_DAYS, _CONTACT_DAYS, _VITAL))
-    return Endpoints(found, columns, [endpoint.note for endpoint in found] + faults)
+    warnings = [endpoint.warning for endpoint in found if endpoint.warning]
+    return Endpoints(found, columns, [endpoint.note for endpoint in found] + faults, warnings)

@@ -29,6 +29,7 @@ class Events:
     """1 for an event, 0 for censored, NaN for unknown."""
     coding: str
     """How the column was read, in words."""
+    by_convention: bool
 
 
 def _word_meaning(value: str, any_death: bool) -> float | None:
@@ -46,7 +47,8 @@ def _meanings(name: str, values: list[str], any_death: bool) -> dict[str, float 
         # Studies write 1 in a "censor" column for either outcome: only words settle it.
         return {value: _word_meaning(value, any_death) for value in values}
     says_alive = bool(re.fullmatch(r"(is )?(alive|living|survived)", words(name)))
-    if set(flags.values()) in ({"1", "2"}, {"2"}) and not says_alive:
+    # R codes a status as 1 and 2, but registries number a vital status in either order.
+    if set(flags.values()) in ({"1", "2"}, {"2"}) and not (says_alive or "vital" in words(name)):
         return {value: float(flag == "2") for value, flag in flags.items()}
     return {
         value: abs(_FLAGS[flag] - says_alive) if flag in _FLAGS else _word_meaning(value, any_death)
@@ -89,4 +91,5 @@ def read_events(column: pd.Series, event_values: tuple[str, ...], any_death: boo
         for code, meaning in ((1.0, "an event"), (0.0, "censored"))
         if (chosen := [value for value in values if meanings[value] == code])
     ]
-    return Events(text.map(meanings).astype(float), " and ".join(readings))
+    by_convention = not event_values and any(v.removesuffix(".0") == "2" for v in values)
+    return Events(text.map(meanings).astype(float), " and ".join(readings), by_convention)

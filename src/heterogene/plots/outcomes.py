@@ -17,12 +17,16 @@ _ROW = 18
 
 
 def _rows(table: pd.DataFrame | None, partition: str, endpoint: str | None) -> pd.DataFrame:
-    rows = style.required(table, "survival data")
-    rows = rows[rows["partition"] == partition]
+    compared = style.required(table, "survival data")
+    rows = compared[compared["partition"] == partition]
     if len(rows):
         rows = rows[rows["endpoint"] == (endpoint or rows["endpoint"].iloc[0])]
     if rows.empty:
-        raise InputError(f"This result does not compare {endpoint or 'survival'} by {partition}.")
+        pairs = compared[["endpoint", "partition"]].drop_duplicates().itertuples(index=False)
+        raise InputError(
+            f"This result does not compare {endpoint or 'survival'} by {partition}. It has: "
+            f"{'; '.join(' by '.join(pair) for pair in pairs) or 'none'}."
+        )
     return rows
 
 

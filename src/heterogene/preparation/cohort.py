@@ -9,13 +9,14 @@ from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.errors import InputError
 from heterogene.preparation.blocks import as_numbers, columns_by_gene, compact, gather
 from heterogene.preparation.fitted import Preparation
-from heterogene.preparation.scale import Scale, Transform, choose_scale
+from heterogene.preparation.scale import Scale, Transform, choose_scale, stray_columns
 from heterogene.reading.wording import counted, examples
 
 MIN_SAMPLES = 4
 _MOST_MISSING = 0.5
 # Sums of squares of larger values overflow, and those of its inverse vanish.
 _LARGEST_VALUE = 1e100
+_STRAY = "far beyond the log scale of the others"
 _MOSTLY_MISSING, _CONSTANT, _NO_READS = "mostly missing", "constant", "no counts"
 
 
@@ -114,7 +115,10 @@ def prepare(values: pd.DataFrame, transform: Transform = "auto") -> Prepared:
     rows = np.flatnonzero(~(sparse_samples | no_reads))
     _require_samples(len(rows), len(values))
     constant = _constant(matrix, rows, scale) & ~sparse_genes
-    kept = np.flatnonzero(~(sparse_genes | constant))
+    stray = ~(sparse_genes | constant) & (transform == "auto" and not scale.take_log)
+    if stray.any():
+        stray &= stray_columns(matrix)
+    kept = np.flatnonzero(~(sparse_genes | constant | stray))
     if not kept.size:
         raise InputError("No gene varies between the samples.")
     matrix = compact(matrix, rows, kept)
@@ -123,13 +127,14 @@ def prepare(values: pd.DataFrame, transform: Transform = "auto") -> Prepared:
     preparation, sizes = Preparation.fit_in_place(matrix, (genes[at] for at in kept), scale)
 
     flat = f"{_CONSTANT}, or never above the floor" if (scale.floor or 0) > 1 else _CONSTANT
-    dropped_genes = _reasons(genes, {_MOSTLY_MISSING: sparse_genes, flat: constant})
+    dropped_genes = _reasons(genes, {_MOSTLY_MISSING: sparse_genes, flat: constant, _STRAY: stray})
     dropped_samples = _reasons(
         [str(sample) for sample in values.index],
         {_MOSTLY_MISSING: sparse_samples, _NO_READS: no_reads},
     )
     warnings = _dropping(dropped_samples, "sample")
     steps = [*warnings, *_dropping(dropped_genes, "gene"), scale.describe()]
+    warnings += _dropping(_reasons(genes, {_STRAY: stray}), "gene")
     if repeated := [gene for gene in genes if len(columns[gene]) > 1]:
         duplicates = counted(len(repeated), "duplicate gene")
         steps.insert(0, f"Averaged the copies of {duplicates}: {examples(repeated)}.")

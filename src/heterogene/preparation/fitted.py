@@ -125,7 +125,7 @@ class Preparation:
                 f"The new samples lack too many of the model's genes. {match.describe()} "
                 f"At least {MIN_COVERAGE:.0%} are needed. The file's genes are "
                 f"{examples(columns, 3)}. --gene-map translates other names; if those are "
-                "samples, set --samples-in."
+                "samples, set --samples-in; if they are positions, give a table with gene names."
             )
         sources = [columns[found[gene]] if gene in found else [] for gene in self.genes]
         matrix = gather(as_numbers(values), sources)

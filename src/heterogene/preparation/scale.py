@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Mask
 from heterogene.errors import InputError
 from heterogene.preparation.blocks import as_numbers
 
@@ -69,6 +69,10 @@ def _some_samples(matrix: Floats) -> Floats:
     return matrix[::step].astype(np.float64)
 
 
+def _some_finite_samples(matrix: Floats) -> Floats:
+    return np.nan_to_num(_some_samples(matrix), posinf=0, neginf=0)
+
+
 def _skewness(values: Floats) -> float:
     """Skewness, with the rarest values pulled in so that no single one decides."""
     values = np.clip(values, *np.quantile(values, [0.001, 0.999], method="nearest"))
@@ -101,7 +105,7 @@ def _follow_depth(matrix: Floats) -> bool:
 
     That marks scaled counts with decimals. TPM has one total, and normalised counts one quartile.
     """
-    some = np.nan_to_num(_some_samples(matrix), posinf=0, neginf=0)
+    some = _some_finite_samples(matrix)
     with np.errstate(all="ignore"):
         totals, quartiles = np.log2([some.sum(axis=1), np.quantile(some, 0.75, axis=1)])
         usable = np.isfinite(totals + quartiles)
@@ -138,7 +142,28 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
         # Subtracting background leaves a short negative tail; logs and z-scores are balanced.
         return bool(high > _LARGEST_LOG and high > -3 * low and _skewness(values) > 1.5)
     large = np.quantile(positive, 0.99) > _LARGEST_LOG
-    return _skewness(positive) > (0.5 if large else _UNLOGGED_SKEWNESS)
+    if large:
+        return _skewness(positive) > 0.5
+    # A few stray columns make logs look skewed too, but only at the very top.
+    bulk = positive[positive <= np.quantile(positive, 0.98)]
+    return _skewness(positive) > _UNLOGGED_SKEWNESS and _skewness(bulk) > 1
+
+
+def _refuse_mixed_scales(matrix: Floats) -> None:
+    some = _some_finite_samples(matrix)
+    tops = np.quantile(some, 0.99, axis=1)
+    low, high = tops[(tops > 1) & (tops <= _LARGEST_LOG)], tops[tops > _LARGEST_LOG]
+    if min(len(low), len(high)) > 1 and high.min() > 10 * low.max():
+        raise InputError(
+            f"Some samples look logged (values up to {low.max():.3g}) and others unlogged (up to "
+            f"{high.max():.3g}). Bring them to one scale, or set --transform if they are on one."
+        )
+
+
+def stray_columns(matrix: Floats) -> Mask:
+    """The few columns among logs that no log could fill, such as a blood count."""
+    sizes = np.quantile(np.abs(_some_finite_samples(matrix)), 0.9, axis=0)
+    return np.asarray(sizes > max(_LARGEST_LOG, 3 * np.quantile(sizes, 0.95)))
 
 
 def _counts(matrix: Floats, kind: str, logged_base: float | None = None) -> Scale:
@@ -203,6 +228,7 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
             return _counts(matrix, "counts")
         if base := _base_of_logged_counts(values, positive):
             return _counts(matrix, "logged counts, not yet corrected for depth", base)
+    _refuse_mixed_scales(matrix)
     if _are_unlogged(values, positive) or (not signed and _are_ratios(values, positive)):
         return _logarithm(values, positive)
     return _log_like(values)

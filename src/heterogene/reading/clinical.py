@@ -265,8 +265,8 @@ def read_clinical(
     options = Options(encoding, decimal, sheet, "--clinical-sheet")
     tables = []
     for source in sources if isinstance(sources, list | tuple) else [sources]:
-        if isinstance(source, pd.DataFrame):
-            tables.append(table_of_frame(source, "the sample annotations"))
+        if isinstance(source, pd.DataFrame | pd.Series):
+            tables.append(table_of_frame(pd.DataFrame(source), "the sample annotations"))
         elif isinstance(source, str | os.PathLike):
             with naming(Path(source)):
                 tables.append(read_clinical_file(Path(source), options))

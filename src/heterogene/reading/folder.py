@@ -86,6 +86,11 @@ def read_folder(
     files = [path for path in files if not _SHEET.fullmatch(path.name)]
     if not files:
         raise InputError("The folder holds no files of counts.")
+    if any(path.name.startswith("data_clinical") for path in files):
+        raise InputError(
+            "This is a cBioPortal study. Give its expression file (data_mrna… or "
+            "data_expression…), and each data_clinical file with --clinical."
+        )
     usual = Counter(map(_ending, files)).most_common(1)[0][0]
     first, counts, skipped = None, {}, []
     for path in track(

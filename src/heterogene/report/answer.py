@@ -13,6 +13,7 @@ from heterogene.reading.wording import counted
 from heterogene.report.wording import SIGNIFICANT, listed, numbered
 
 STABLE = 0.75
+_NESTED = 0.85
 _LOWEST_P = 0.005  # that the simulated null of the default method can give
 _FEW_SAMPLES, _FEW_EVENTS = 60, 10
 _UNTESTED = "It does not test whether there are subtypes at all; the default method does."
@@ -112,6 +113,11 @@ def agreement(findings: Findings) -> str:
     index = adjusted_rand_score(findings.samples["cluster"], findings.samples["subgroup"])
     if index == 1:
         return "The subgroups are the same as the clusters."
+    table = pd.crosstab(findings.samples["cluster"], findings.samples["subgroup"])
+    if index < 0.8 and min(table.shape) > 1:
+        for axis, verb in enumerate(("subdivide", "join")):
+            if table.max(axis=axis).sum() >= _NESTED * len(findings.samples):
+                return f"The subgroups mostly {verb} the clusters."
     degree = "closely" if index >= 0.8 else "partly" if index >= 0.3 else "hardly"
     return f"The subgroups {degree} match the clusters (adjusted Rand index {index:.2f})."
 

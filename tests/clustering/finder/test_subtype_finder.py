@@ -175,3 +175,17 @@ def test_in_a_pipeline_and_a_grid_search():
         cv=2,
     )
     assert search.fit(X[order], labels[order]).best_params_ == {"subtypefinder__n_clusters": 3}
+
+
+@pytest.mark.parametrize("copies", [2, 3, 4])
+def test_replicates_are_no_subtypes(copies):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(12, 500)).repeat(copies, axis=0) + rng.normal(0, 0.3, (12 * copies, 500))
+    finder = quick().fit(X)
+    assert (finder.n_clusters_, len(finder.replicates_)) == (1, 12 * (copies - 1))
+
+
+def test_replicates_join_their_originals(fitted):
+    X, labels, finder = fitted
+    assert len(finder.replicates_) == 0
+    np.testing.assert_array_equal(quick().fit_predict(np.vstack([X, X])), np.tile(labels, 2))

@@ -51,6 +51,7 @@ class SubtypeFinder(Clusterer):
     stability_ : (K,) each cluster's mean Jaccard index with its best match in the resamples.
     partitions_ : {K: labels}, as `n_clusters=K` would return them.
     evidence_ : a row for each K, with the search's score (`bic` or `agreement`; higher is better).
+    replicates_ : the rows that nearly copy another, and so were labelled but not searched.
     search_ : "mixture" or "consensus".
     embedding_ : (n, d) the coordinates in which samples are assigned.
 
@@ -137,7 +138,7 @@ class SubtypeFinder(Clusterer):
         stayed = (np.bincount(searched, stability.of_samples) / np.bincount(searched))[labels]
         stayed[working.rows] = stability.of_samples
         stayed[working.wild] = 0
-        genes = signal_genes(X, labels, ignored=working.wild)
+        genes = signal_genes(X, labels, ignored=np.append(working.wild, working.copies))
         self._store(
             X,
             labels,
@@ -147,6 +148,7 @@ class SubtypeFinder(Clusterer):
         )
         self.confidence_ = np.minimum(chosen.probability, stayed)
         self.stability_ = stability.of_clusters
+        self.replicates_ = working.copies
         self.search_ = search.method
         self.embedding_ = assigner.coordinates
         self.partitions_ = {k: options[k].labels for k in sorted(options)}

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from heterogene.clustering.components import principal_scores
 from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from heterogene.clustering.finder.mixture import Mixture, fit_mixture
 from heterogene.clustering.finder.mixture_path import (
@@ -19,7 +18,7 @@ from heterogene.clustering.finder.screening import (
     MAIN_PANEL,
     components_above_noise,
     informative,
-    leftover_structure,
+    leave_only_noise,
 )
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
@@ -31,8 +30,6 @@ _SAMPLES_PER_COMPONENT = 4
 _CHANCE_GENES = 3  # as many can pass the screen by luck
 _FEW_GENES = 50
 _SHARPNESS = 2.0
-# Independent noise gives 1.0, give or take 0.05; tumour cohorts give 1.2 to 3.
-_LEFTOVER_LIMIT = 1.12
 
 
 def adequate_genes(Y: Floats, pool: Ints) -> Ints | None:
@@ -40,15 +37,11 @@ def adequate_genes(Y: Floats, pool: Ints) -> Ints | None:
     passed = informative(Y[:, pool])
     most = _most_components(len(Y))
 
-    def leave_noise(genes: Ints, count: int) -> bool:
-        scores = principal_scores(Y[:, genes], count)
-        return leftover_structure(Y[:, pool], scores) < _LEFTOVER_LIMIT
-
-    if _CHANCE_GENES < passed.sum() <= _FEW_GENES and leave_noise(pool[passed], most):
+    if _CHANCE_GENES < passed.sum() <= _FEW_GENES and leave_only_noise(Y, pool, pool[passed], most):
         return pool[passed]
     genes = pool[passed | (np.arange(len(pool)) < MAIN_PANEL)]
     count = components_above_noise(Y[:, genes], most)
-    if count < most and leave_noise(genes, count + 1):
+    if count < most and leave_only_noise(Y, pool, genes, count + 1):
         return genes
     # The components of so few genes leave nothing out.
     return pool if len(pool) < 2 * _FEW_GENE_COMPONENTS else None

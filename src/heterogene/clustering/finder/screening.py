@@ -12,6 +12,8 @@ MAIN_PANEL = 600
 _STANDARDISED_SPREAD = 0.05
 _SHARED_COMPONENTS = 10
 _EDGE_MARGIN = 1.02  # the largest eigenvalue of noise wobbles around the edge
+# Independent noise gives 1.0, give or take 0.05; tumour cohorts give 1.2 to 3.
+_LEFTOVER_LIMIT = 1.12
 
 
 def most_variable(Y: Floats, count: int = POOL_SIZE) -> Ints:
@@ -72,7 +74,12 @@ def leading_genes(Y: Floats, components: int, count: int) -> Mask:
     return leading
 
 
-def leftover_structure(Y: Floats, scores: Floats) -> float:
+def leave_only_noise(Y: Floats, pool: Ints, genes: Ints, count: int) -> bool:
+    """Whether `count` components of the `genes` explain all but independent noise in the `pool`."""
+    return _leftover_structure(Y[:, pool], principal_scores(Y[:, genes], count)) < _LEFTOVER_LIMIT
+
+
+def _leftover_structure(Y: Floats, scores: Floats) -> float:
     """The strongest component of Y beyond `scores`, over the strongest of independent noise."""
     axes = unit_columns(scores)
     residuals = Y - axes @ (axes.T @ Y)

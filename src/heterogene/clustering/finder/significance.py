@@ -20,6 +20,7 @@ from heterogene.clustering.finder.screening import (
     MAIN_PANEL,
     components_above_noise,
     leading_genes,
+    leave_only_noise,
     normal_scores,
 )
 from heterogene.core.arrays import Floats, Ints
@@ -29,7 +30,7 @@ _COMPONENTS = 10
 _GENES_PER_COMPONENT = 100
 _NULL_FRAMES = 199
 _BATCHES = 8
-_LEAST_SKEWNESS, _MOST_SKEWNESS = 0.3, 2.0
+_LEAST_SKEWNESS, _SLIGHT_SKEWNESS, _MOST_SKEWNESS = 0.3, 0.5, 2.0
 # Skew passes for clusters more easily as a cohort grows, so both of these grow with it.
 _SAMPLES_TO_DOUBLE_SKEWNESS, _SAMPLES_PER_UNIT_OF_SKEWNESS = 750, 150
 _FEWEST_GENES_FOR_LEVELS = 20
@@ -55,15 +56,17 @@ def subtype_p_value(
     if n < 2 * SMALLEST_SUBTYPE:
         return 1.0
     levels = _noise_levels(Y[:, pool])
+    width = min(_COMPONENTS, n // SMALLEST_SUBTYPE)
+    is_simple = adequate is not None or leave_only_noise(Y, pool, pool[:MAIN_PANEL], width)
     Y = Y[:, pool[:MAIN_PANEL] if adequate is None else adequate]
     equalised = (Y - np.average(Y, axis=0, weights=levels**-2)) / levels[:, None]
-    width = min(_COMPONENTS, n // SMALLEST_SUBTYPE)
     n_leading = max(1, components_above_noise(equalised, width))
     frames = [_frame(version, n_leading, width) for version in (Y, equalised)]
     width = min(frame.shape[1] for frame in frames)
     # Where the frame holds all the structure, subtypes show as gaps, so the null can be as skewed
-    # as the cohort at little cost in power. Elsewhere, in a small cohort, skew is what shows them.
-    most = n / _SAMPLES_PER_UNIT_OF_SKEWNESS if adequate is None else _MOST_SKEWNESS
+    # as the cohort at little cost in power. Elsewhere skew is much of what shows them.
+    slight = min(_SLIGHT_SKEWNESS, n / _SAMPLES_PER_UNIT_OF_SKEWNESS)
+    most = _MOST_SKEWNESS if is_simple else slight
     skewness = np.minimum(_skewness(frames[0][:, :width]), most)
     null = _Null(n, width, min(n_leading, width), skewness)
     batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)

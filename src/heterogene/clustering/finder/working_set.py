@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import euclidean_distances
 
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
+from heterogene.clustering.finder.replicates import later_copies
 from heterogene.clustering.nearest import unit_profiles
 from heterogene.core.arrays import Floats, Ints, Mask
 
@@ -18,12 +19,14 @@ _WILD = 3.0  # times a typical sample's distance from the centre
 class WorkingSet:
     """`values` is `(X[rows] - offset) / unit`, in which constant genes are exactly 0.
 
-    `wild` holds the rows that were left out, because they would decide which genes look variable.
+    `wild` holds the rows that were left out, because they would decide which genes look variable,
+    and `copies` those that repeat another sample.
     """
 
     values: Floats
     rows: Ints
     wild: Ints
+    copies: Ints
     offset: Floats
     unit: float
     correlation: bool
@@ -37,10 +40,11 @@ class WorkingSet:
         centred = values - values.mean(axis=0)
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
         wild = _wild(centred, lengths)
-        del centred
         # An order that comes from the values makes the answer independent of the file's order.
         order = np.argsort(lengths, kind="stable")
-        order = order[~wild[order]]
+        copies = later_copies(centred, np.argsort(order)) & ~wild
+        del centred
+        order = order[~(wild | copies)[order]]
         values = values[order]
 
         constant = np.ptp(values, axis=0) == 0
@@ -49,7 +53,7 @@ class WorkingSet:
         values[:, constant] = 0
         unit = float(max(values.max(), -values.min())) or 1.0
         values /= unit
-        return cls(values, rows[order], rows[wild], offset, unit, correlation)
+        return cls(values, rows[order], rows[wild], rows[copies], offset, unit, correlation)
 
 
 def _wild(centred: Floats, lengths: Floats) -> Mask:
