@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.networks_paper import measure_held_out
 from benchmarks.null_cohorts import null_cohort
 from heterogene import HierarchicalGGM, InputError
 from heterogene.metrics import edge_class_recovery, network_recovery
@@ -84,6 +85,11 @@ def test_one_population_is_not_split(kind):
 )
 def test_slices_of_a_factor_or_of_skewed_noise_are_no_subgroups(kind, seed):
     assert HierarchicalGGM().fit(null_cohort(kind, 300, seed)[:, :50]).n_subgroups_ == 1
+
+
+@pytest.mark.usefixtures("real_data")
+def test_overlapping_real_subgroups_predict_new_tumours_better_than_a_plain_mixture():
+    assert measure_held_out("tcga_brca_p53", "joint")["score"] > -82.5
 
 
 def test_three_levels():

@@ -144,13 +144,13 @@ def _is_confirmed(X: Floats, memberships: Floats) -> bool:
     """
     opposite = Coordinates.opposite(X)
 
-    def criterion(held: Floats) -> float:
+    def evidence(held: Floats) -> float:
         candidate = em_step(opposite, held)
         for _ in range(SETTLING_STEPS):
             candidate = em_step(opposite, held, candidate)
-        return candidate.criterion
+        return candidate.evidence
 
-    return criterion(memberships) < criterion(np.ones((len(X), 1)))
+    return evidence(memberships) > evidence(np.ones((len(X), 1)))
 
 
 def find_subgroups(
