@@ -138,7 +138,8 @@ class SubtypeFinder(Clusterer):
         stayed = (np.bincount(searched, stability.of_samples) / np.bincount(searched))[labels]
         stayed[working.rows] = stability.of_samples
         stayed[working.wild] = 0
-        genes = signal_genes(X, labels, ignored=np.append(working.wild, working.copies))
+        left_out = np.append(working.wild, working.copies)
+        genes = signal_genes(X, labels, left_out, search.space.genes)
         self._store(
             X,
             labels,

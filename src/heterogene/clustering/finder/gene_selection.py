@@ -20,10 +20,13 @@ class SignalGenes:
     scores: Floats
 
 
-def signal_genes(X: Floats, labels: Ints, ignored: Ints | None = None) -> SignalGenes:
+def signal_genes(
+    X: Floats, labels: Ints, ignored: Ints | None = None, searched: Ints | None = None
+) -> SignalGenes:
     """Genes whose differences are both beyond noise and large enough to matter.
 
     The F test only sets a threshold: the genes made the clusters, so its p-values are not valid.
+    The `searched` genes are far likelier to differ, so they have a threshold of their own.
     """
     counted = labels.copy()
     if ignored is not None:
@@ -39,7 +42,9 @@ def signal_genes(X: Floats, labels: Ints, ignored: Ints | None = None) -> Signal
     rounding = (100 * np.finfo(X.dtype).eps * np.abs(means).max(axis=0)) ** 2
     noise = np.maximum(within / within_freedom, rounding + np.finfo(float).tiny)
     p_values = stats.f.sf(between / between_freedom / noise, between_freedom, within_freedom)
-    beyond_noise = stats.false_discovery_control(p_values) < _FALSE_DISCOVERY_RATE
+    q_values = stats.false_discovery_control(p_values)
+    if searched is not None:
+        q_values[searched] = stats.false_discovery_control(p_values[searched])
     large = np.ptp(means, axis=0) > _SMALLEST_EFFECT * np.sqrt(noise)
     scores = np.maximum(between - between_freedom * noise, 0) / (between + within + noise)
-    return SignalGenes(beyond_noise & large, scores)
+    return SignalGenes((q_values < _FALSE_DISCOVERY_RATE) & large, scores)
