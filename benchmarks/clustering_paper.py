@@ -166,7 +166,8 @@ def print_frequencies(options):
     rows = []
     for (cohort, tuning), group in runs.groupby(["cohort", "tuning"], sort=False):
         n_genes = real_cohort(cohort)[0].shape[1]
-        shares = np.bincount(np.concatenate(list(group["genes"])), minlength=n_genes) / len(group)
+        selections = np.concatenate(list(group["genes"])).astype(int)
+        shares = np.bincount(selections, minlength=n_genes) / len(group)
         rows.append(
             {
                 "cohort": cohort,
@@ -197,4 +198,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks import clustering_paper  # by name, so that worker processes can import it
+
+    clustering_paper.main()

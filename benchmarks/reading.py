@@ -93,9 +93,13 @@ def main() -> None:
             path = Path(folder) / "expression.tsv"
             write_table(path, samples, genes, kind)
             case = {"table": f"{samples:,} × {genes:,}, {kind}", "MB": path.stat().st_size >> 20}
-            for reader in readers:
-                runs = [measure_apart(reader, path, options.threads) for _ in range(repeats)]
-                rows.append(case | {"reader": reader} | pd.DataFrame(runs).min().to_dict())
+            # In turns, so that a slow spell of the machine falls on every reader.
+            runs = [
+                {"reader": reader} | measure_apart(reader, path, options.threads)
+                for reader in readers * repeats
+            ]
+            best = pd.DataFrame(runs).groupby("reader", sort=False, as_index=False).min()
+            rows += [case | row for row in best.to_dict("records")]
     table = pd.DataFrame(rows).astype({"peak MB": int})
     fastest = table[table["reader"] != "heterogene"].groupby("table")[["wall s", "CPU s"]].min()
     for clock in ("wall", "CPU"):

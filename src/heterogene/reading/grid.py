@@ -21,7 +21,7 @@ from heterogene.reading.workbook import sheet_as_text
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 _REMARK = re.compile(r"[#!^>]|```|sep=", re.IGNORECASE)
 _HEAD_ROWS, _HEAD_BYTES = 60, 1 << 19
-_SAMPLE_LINES, _LONGEST_SAMPLE = 30, 1 << 20
+_SAMPLE_LINES, _LONG_LINE, _LONGEST_SAMPLE = 30, 1000, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _first_lines(text: bytes) -> str:
         if line.strip() and not _REMARK.match(line.lstrip('"')):
             lines.append(line)
             # The library's time grows with the cells, so a few long lines must do.
-            if len(lines) >= _SAMPLE_LINES or sum(len(line) > 4000 for line in lines) >= 4:
+            if len(lines) >= _SAMPLE_LINES or sum(len(line) > _LONG_LINE for line in lines) >= 4:
                 break
     return "\n".join(lines)
 
