@@ -91,7 +91,7 @@ def markers_of(X, labels):
 
 def test_markers_are_ranked_by_cohens_d():
     X = pd.DataFrame(np.random.default_rng(1).normal(size=(N, 30))).add_prefix("g")
-    X["flat"] = 0.0
+    X["flat"] = 1.0
     X.loc[CLUSTER == 2, ["g3", "g7"]] += [3, 6]
     markers = markers_of(X, CLUSTER).query("cluster == 2 and direction == 'up'")
     assert list(markers["gene"][:2]) == ["g7", "g3"]

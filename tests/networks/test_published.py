@@ -29,9 +29,8 @@ def test_recovers_the_papers_design():
     assert measured.subgroups.false_positive_rate < 0.2
 
 
-@pytest.mark.parametrize(
-    ("penalty", "init"), [("mcp", "kmeans"), ("scad", "ward"), ("lasso", "ward")]
-)
+@pytest.mark.parametrize("penalty", ["mcp", "scad", "lasso"])
+@pytest.mark.parametrize("init", ["ward", "kmeans"])
 def test_every_penalty_and_start_finds_the_subgroups(cohort, penalty, init):
     fitted = published(cohort.X, penalty=penalty, init=init, max_subgroups=6)
     assert adjusted_rand_score(cohort.labels, fitted.labels_) > 0.95

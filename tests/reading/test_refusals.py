@@ -34,7 +34,7 @@ REFUSED = [
     (bytes(range(256)), "not text"),
     (TABLE.replace("\t150\t", "\tlow\t"), "'low' at line 152, row 'g150', column 'b'"),
     (TABLE.replace("\t0\t", "\t<5\t"), "'<5' at line 2, row 'g0', column 'b'"),
-    (TABLE.replace("\t3\n", "\t<LOD\n", 150), "'<LOD' at row 'g0', column 'c'"),
+    (TABLE.replace("\t3\n", "\t<LOD\n", 150), "'<LOD' at line 2, row 'g0', column 'c'"),
     (TABLE.replace("1.5\t0\t", "low\tlow\t"), "'low' at line 2"),
     (TABLE.replace("\t150\t", "\t1,5\t"), "'1,5' at line 152"),
     (TABLE.replace("\t150\t", "\t"), "Line 152 .* has 3 cells"),

@@ -1,8 +1,9 @@
 """Reads the rows below a header: quickly if the numbers are plain, else cell by cell."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +27,15 @@ _MOST_THREADS = 8
 class Body:
     """`values` has every column, but those in `text` are only there, as stripped cells.
 
-    `lines` are the line numbers of the rows, where they are known.
+    `rows` reads the file's rows again, if there is a file, so that a refusal can name its line.
     """
 
     values: Floats
     text: dict[int, pa.Array]
-    lines: Sequence[int] | None = None
+    rows: Callable[[], Iterable[Row]] = tuple
+
+    def first_line_with(self, cell: str, column: int) -> int | None:
+        return next((row.line for row in self.rows() if row.cells[column] == cell), None)
 
 
 def whole_rows(grid: Grid, start: int, width: int, *, pad: bool = False) -> Iterator[Row]:
@@ -115,20 +119,21 @@ def read_tidy(
         return None
     finally:
         pool.shutdown(cancel_futures=True)
-    return Body(values[:height], {at: pa.concat_arrays(pieces[at]) for at in text})
+    columns = {at: pa.concat_arrays(pieces[at]) for at in text}
+    return Body(values[:height], columns, partial(whole_rows, grid, first.start, width))
 
 
 def read_untidy(grid: Grid, first: Row, width: int) -> Body:
     """The body from row `first` on, all as text."""
-    batches, cells, lines = [], [], []
-    for row in whole_rows(grid, first.start, width):
+    rows = partial(whole_rows, grid, first.start, width)
+    batches, cells = [], []
+    for height, row in enumerate(rows(), 1):
         cells += row.cells[:width]
-        lines.append(row.line)
         if len(cells) > _BATCH_CELLS:
-            check_shape(len(lines), width)
+            check_shape(height, width)
             batches.append(as_strings(cells))
             cells = []
     flat = pa.concat_arrays([*batches, as_strings(cells)])
     del batches
     text = {at: flat.take(np.arange(at, len(flat), width)) for at in range(width)}
-    return Body(np.empty((len(lines), width), order="F"), text, lines)
+    return Body(np.empty((len(flat) // width, width), order="F"), text, rows)

@@ -115,9 +115,11 @@ def matrix_of_columns(
     stray_text.pop(id_at, None)
     if stray_text:
         at, row = min(stray_text.items(), key=lambda item: item[1])
-        line = f"line {body.lines[row]:,}, " if body.lines else ""
+        cell = body.text[at][row].as_py()
+        line = body.first_line_with(cell, at)
+        place = f"line {line:,}, " if line else ""
         raise InputError(
-            f"Text among the numbers: {quoted(body.text[at][row].as_py())} at {line}row "
+            f"Text among the numbers: {quoted(cell)} at {place}row "
             f"{quoted(ids[row])}, column {quoted(names[at])}. Correct it, or leave the cell empty."
         )
     measured = [at for at in range(leading, len(names)) if at not in texts and at != id_at]
