@@ -115,9 +115,9 @@ def prepare(values: pd.DataFrame, transform: Transform = "auto") -> Prepared:
     rows = np.flatnonzero(~(sparse_samples | no_reads))
     _require_samples(len(rows), len(values))
     constant = _constant(matrix, rows, scale) & ~sparse_genes
-    stray = ~(sparse_genes | constant) & (transform == "auto" and not scale.take_log)
-    if stray.any():
-        stray &= stray_columns(matrix)
+    stray = np.zeros_like(constant)
+    if transform == "auto" and not scale.take_log:
+        stray = stray_columns(matrix) & ~(sparse_genes | constant)
     kept = np.flatnonzero(~(sparse_genes | constant | stray))
     if not kept.size:
         raise InputError("No gene varies between the samples.")

@@ -141,12 +141,13 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
     if low < 0:
         # Subtracting background leaves a short negative tail; logs and z-scores are balanced.
         return bool(high > _LARGEST_LOG and high > -3 * low and _skewness(values) > 1.5)
-    large = np.quantile(positive, 0.99) > _LARGEST_LOG
-    if large:
+    if np.quantile(positive, 0.99) > _LARGEST_LOG:
         return _skewness(positive) > 0.5
     # A few stray columns make logs look skewed too, but only at the very top.
-    bulk = positive[positive <= np.quantile(positive, 0.98)]
-    return _skewness(positive) > _UNLOGGED_SKEWNESS and _skewness(bulk) > 1
+    return (
+        _skewness(positive) > _UNLOGGED_SKEWNESS
+        and _skewness(positive[positive <= np.quantile(positive, 0.98)]) > 1
+    )
 
 
 def _refuse_mixed_scales(matrix: Floats) -> None:

@@ -73,10 +73,8 @@ def load_expression(
             orientation = choose_orientation(matrix, samples_in, clinical_ids, "columns")
             return finish(matrix, orientation, files)
     if isinstance(source, pd.Series):
-        source, samples_in = (
-            source.to_frame("sample" if source.name is None else source.name),
-            "columns",
-        )
+        source = source.to_frame("sample" if source.name is None else source.name)
+        samples_in = "columns"
     if isinstance(source, pd.DataFrame):
         matrix = frames.from_frame(source, decimal)
     elif frames.is_anndata(source):

@@ -6,6 +6,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from heterogene.findings import Findings
+from heterogene.metrics import purity
 from heterogene.plots import style
 from heterogene.plots.edges import differing
 from heterogene.plots.samples import UNSURE_BELOW
@@ -110,14 +111,15 @@ def _nesting(findings: Findings) -> str:
 
 def agreement(findings: Findings) -> str:
     """How the subgroups relate to the clusters."""
-    index = adjusted_rand_score(findings.samples["cluster"], findings.samples["subgroup"])
+    clusters, subgroups = findings.samples["cluster"], findings.samples["subgroup"]
+    index = adjusted_rand_score(clusters, subgroups)
     if index == 1:
         return "The subgroups are the same as the clusters."
-    table = pd.crosstab(findings.samples["cluster"], findings.samples["subgroup"])
-    if index < 0.8 and min(table.shape) > 1:
-        for axis, verb in enumerate(("subdivide", "join")):
-            if table.max(axis=axis).sum() >= _NESTED * len(findings.samples):
-                return f"The subgroups mostly {verb} the clusters."
+    if index < 0.8 and min(clusters.nunique(), subgroups.nunique()) > 1:
+        if purity(clusters, subgroups) >= _NESTED:
+            return "The subgroups mostly subdivide the clusters."
+        if purity(subgroups, clusters) >= _NESTED:
+            return "The subgroups mostly join the clusters."
     degree = "closely" if index >= 0.8 else "partly" if index >= 0.3 else "hardly"
     return f"The subgroups {degree} match the clusters (adjusted Rand index {index:.2f})."
 

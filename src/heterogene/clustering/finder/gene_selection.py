@@ -31,11 +31,13 @@ def signal_genes(
     counted = labels.copy()
     if ignored is not None:
         counted[ignored] = -1
-    statistics = GeneStatistics.of(X, counted)
-    means, n = statistics.centres, statistics.sizes.sum()
-    between_freedom, within_freedom = len(means) - 1, n - len(means)
+    sizes = np.bincount(counted[counted >= 0])
+    n = sizes.sum()
+    between_freedom, within_freedom = len(sizes) - 1, n - len(sizes)
     if between_freedom == 0 or within_freedom == 0:
         return SignalGenes(np.zeros(X.shape[1], bool), np.zeros(X.shape[1]))
+    statistics = GeneStatistics.of(X, counted)
+    means = statistics.centres
     between, within = n * statistics.between, n * statistics.within
 
     # Rounding must not pass for a difference in a constant gene.
