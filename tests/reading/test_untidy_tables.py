@@ -157,7 +157,7 @@ def test_a_wide_table_with_spaces_in_its_ids(save):
 
 
 def test_chunks_join_up_whatever_is_in_them(save, monkeypatch):
-    monkeypatch.setattr("heterogene.reading.body._CHUNK_BYTES", 1)
+    monkeypatch.setattr("heterogene.reading.text.body._CHUNK_BYTES", 1)
     assert_clean(read_expression(save(FORMS["empty rows"])))
     text = 'gene,remark,A,B\nx,"one, or\ntwo",1,2\ny,none,3,4\n'
     assert read_expression(save(text)).to_dict("list") == {"x": [1, 2], "y": [3, 4]}

@@ -13,8 +13,8 @@ from heterogene.clustering.base import Clusterer
 from heterogene.clustering.finder.estimator import SIGNIFICANCE_LEVEL
 from heterogene.core.arrays import Floats
 from heterogene.core.genes import GeneStatistics
+from heterogene.core.wording import examples
 from heterogene.errors import InputError
-from heterogene.reading.wording import examples
 from heterogene.settings import Settings, flag
 
 _ESTIMATORS: dict[str, type[Clusterer]] = {

@@ -12,10 +12,10 @@ import pandas as pd
 
 from heterogene import reading
 from heterogene.clinical import ClinicalOptions, check_clinical
+from heterogene.core.wording import examples
 from heterogene.errors import InputError
 from heterogene.preparation import Prepared, prepare
-from heterogene.reading.gene_names import Aliases
-from heterogene.reading.wording import examples
+from heterogene.reading.names.genes import Aliases
 from heterogene.settings import InputSettings, Settings, flag
 
 MIN_NETWORK_GENES = 2

@@ -14,12 +14,12 @@ from heterogene.analysis.profiles import Profiles
 from heterogene.clustering import NearestCentre, SubtypeClassifier
 from heterogene.clustering.base import Classifier
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.networks import HierarchicalGGM
 from heterogene.preparation import Preparation
 from heterogene.preparation.fitted import MIN_COVERAGE
-from heterogene.reading.gene_names import Aliases
-from heterogene.reading.wording import counted, examples
+from heterogene.reading.names.genes import Aliases
 from heterogene.settings import InputSettings
 
 logger = logging.getLogger(__name__)

@@ -11,10 +11,10 @@ from heterogene.analysis.genes import strongest_genes
 from heterogene.analysis.inputs import MIN_NETWORK_GENES, Inputs, Remarks
 from heterogene.clinical.options import named_column
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.networks import HierarchicalGGM, supported_panel_size
 from heterogene.networks.linalg import partial_correlations
-from heterogene.reading.wording import counted, examples
 from heterogene.settings import Settings, flag
 
 MOST_GENES_WITHOUT_A_PANEL = 200

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from heterogene.analysis.inputs import chosen_samples, load_matrix
 from heterogene.cli.display import say
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.preparation import describe_scale, prepare
-from heterogene.reading.wording import counted, examples
 from heterogene.settings import InputSettings
 
 

@@ -6,8 +6,8 @@ from heterogene.analysis.folder import check_file, write_file
 from heterogene.analysis.model import OK, Model
 from heterogene.analysis.spreadsheet import to_tsv
 from heterogene.cli.display import say, showing_progress
+from heterogene.core.wording import counted
 from heterogene.errors import InputError
-from heterogene.reading.wording import counted
 from heterogene.settings import InputSettings
 
 # The header of a table of assignments, whichever stages the model had.

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from heterogene.core.wording import counted
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.edges import PAIR, differing, edges_of, hubs
 from heterogene.plots.layout import network_layout
 from heterogene.plots.style import Spec
-from heterogene.reading.wording import counted
 
 MAX_EDGES, FAINTEST = 200, 0.02
 CLASS_COLOURS = {"common": "#A5AEB9", "group": "#2244AA", "subgroup": "#D55E00"}

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.preparation.blocks import as_numbers, columns_by_gene, compact, gather
 from heterogene.preparation.fitted import Preparation
 from heterogene.preparation.scale import Scale, Transform, choose_scale, stray_columns
-from heterogene.reading.wording import counted, examples
 
 MIN_SAMPLES = 4
 _MOST_MISSING = 0.5

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from heterogene.core.arrays import Floats, row_blocks
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.preparation.blocks import as_numbers, columns_by_gene, gather, gene_moments
 from heterogene.preparation.scale import MILLION, Scale
 from heterogene.preparation.scale_check import is_off_scale, profile_samples, usual_range
-from heterogene.reading.gene_names import Aliases, GeneIndex, GeneMatch
-from heterogene.reading.wording import counted, examples
+from heterogene.reading.names.genes import Aliases, GeneIndex, GeneMatch
 
 MIN_COVERAGE = 0.5
 _TINY = 1e-300

@@ -1,10 +1,15 @@
 """Reads expression matrices, clinical tables and gene lists as researchers have them."""
 
-from heterogene.reading.clinical import Clinical, JoinedClinical, read_clinical
-from heterogene.reading.expression import Expression
-from heterogene.reading.gene_names import GeneIndex, GeneMatch, match_genes
-from heterogene.reading.lists import read_gene_list, read_gene_map, read_gene_sets, read_sample_list
-from heterogene.reading.load import load_expression, read_expression
+from heterogene.reading.clinical.join import Clinical, JoinedClinical, read_clinical
+from heterogene.reading.matrices.expression import Expression
+from heterogene.reading.matrices.load import load_expression, read_expression
+from heterogene.reading.names.genes import GeneIndex, GeneMatch, match_genes
+from heterogene.reading.names.lists import (
+    read_gene_list,
+    read_gene_map,
+    read_gene_sets,
+    read_sample_list,
+)
 
 __all__ = [
     "Clinical",

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.metrics import purity
 from heterogene.plots import style
 from heterogene.plots.edges import differing
 from heterogene.plots.samples import UNSURE_BELOW
-from heterogene.reading.wording import counted
 from heterogene.report.wording import SIGNIFICANT, listed, numbered
 
 STABLE = 0.75

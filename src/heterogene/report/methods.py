@@ -1,7 +1,7 @@
 """The methods paragraph, and the record of the run."""
 
+from heterogene.core.wording import counted
 from heterogene.findings import Findings
-from heterogene.reading.wording import counted
 from heterogene.report.blocks import Block, Bullets, Section, Table, Text
 from heterogene.report.wording import listed
 from heterogene.settings import Settings

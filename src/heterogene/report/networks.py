@@ -3,11 +3,11 @@
 import pandas as pd
 
 from heterogene import plots
+from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.edges import differing, edges_of, hubs
 from heterogene.plots.networks import FAINTEST, MAX_EDGES
-from heterogene.reading.wording import counted
 from heterogene.report.answer import agreement
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
 from heterogene.report.wording import SIGNIFICANT, level_cell, listed

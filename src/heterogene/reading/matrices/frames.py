@@ -11,14 +11,14 @@ import pyarrow as pa
 
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError, import_extra
-from heterogene.reading import vocabulary
-from heterogene.reading.body import Body
-from heterogene.reading.columns import matrix_of_columns
-from heterogene.reading.files import refusing_damage
 from heterogene.reading.limits import check_shape, check_size
-from heterogene.reading.matrix import Matrix, as_text, frame_details
-from heterogene.reading.numbers import as_strings, choose_decimal
+from heterogene.reading.matrices.columns import matrix_of_columns
+from heterogene.reading.matrices.matrix import Matrix, as_text, frame_details
+from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
+from heterogene.reading.text.body import Body
+from heterogene.reading.text.files import refusing_damage
+from heterogene.reading.text.numbers import as_strings, choose_decimal
 
 _NUMERIC_KINDS = "biuf"
 

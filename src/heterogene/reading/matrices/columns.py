@@ -6,13 +6,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pyarrow as pa
 
+from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.body import Body
-from heterogene.reading.matrix import Matrix, as_text
-from heterogene.reading.numbers import Numbers, looks_numeric, parse_numbers
+from heterogene.reading.matrices.matrix import Matrix, as_text
+from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
-from heterogene.reading.wording import examples, quoted
+from heterogene.reading.text.body import Body
+from heterogene.reading.text.numbers import Numbers, looks_numeric, parse_numbers
 
 
 def is_row_numbers(cells: Sequence[str]) -> bool:

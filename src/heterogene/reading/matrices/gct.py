@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import islice
 
 from heterogene.errors import InputError
-from heterogene.reading.columns import unique_names
-from heterogene.reading.delimited import read_table
-from heterogene.reading.grid import Grid, Row
 from heterogene.reading.limits import check_shape
-from heterogene.reading.matrix import Details, Matrix
+from heterogene.reading.matrices.columns import unique_names
+from heterogene.reading.matrices.delimited import read_table
+from heterogene.reading.matrices.matrix import Details, Matrix
 from heterogene.reading.options import Decimal
+from heterogene.reading.text.grid import Grid, Row
 
 _NULL = "-666"  # What the Connectivity Map writes for a missing annotation.
 _CLS = re.compile(rb"\s*(\d{1,9}[ \t]+\d{1,9}[ \t]+1\s*\n#|#numeric\s*\n)", re.IGNORECASE)

@@ -7,19 +7,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from heterogene.core.wording import examples
 from heterogene.errors import InputError
-from heterogene.reading import frames, gct, geo
-from heterogene.reading.delimited import read_delimited
-from heterogene.reading.expression import Expression, finish
-from heterogene.reading.files import HDF5, PARQUET, PathLike, naming, read_bytes
-from heterogene.reading.folder import folder_files, read_folder
-from heterogene.reading.grid import Grid
-from heterogene.reading.matrix import Matrix
+from heterogene.reading.matrices import frames, gct, geo
+from heterogene.reading.matrices.delimited import read_delimited
+from heterogene.reading.matrices.expression import Expression, finish
+from heterogene.reading.matrices.folder import folder_files, read_folder
+from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.matrices.orientation import choose_orientation
+from heterogene.reading.matrices.tenx import is_matrix_market, read_tenx, tenx_files
+from heterogene.reading.names.samples import file_stem
 from heterogene.reading.options import Axis, Decimal, Options
-from heterogene.reading.orientation import choose_orientation
-from heterogene.reading.sample_ids import file_stem
-from heterogene.reading.tenx import is_matrix_market, read_tenx, tenx_files
-from heterogene.reading.wording import examples
+from heterogene.reading.text.files import HDF5, PARQUET, PathLike, naming, read_bytes
+from heterogene.reading.text.grid import Grid
 
 
 def _read_file(path: Path, options: Options) -> Matrix:

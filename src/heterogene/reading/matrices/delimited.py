@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.body import read_tidy, read_untidy
-from heterogene.reading.columns import matrix_of_columns
-from heterogene.reading.grid import Grid, Row
-from heterogene.reading.layout import matrix_layout, text_columns, usual_extent
-from heterogene.reading.matrix import Matrix
-from heterogene.reading.numbers import as_strings, choose_decimal, evident_decimal
+from heterogene.reading.matrices.columns import matrix_of_columns
+from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
-from heterogene.reading.wording import examples, quoted
+from heterogene.reading.text.body import read_tidy, read_untidy
+from heterogene.reading.text.grid import Grid, Row
+from heterogene.reading.text.layout import matrix_layout, text_columns, usual_extent
+from heterogene.reading.text.numbers import as_strings, choose_decimal, evident_decimal
 
 # Files of one sample: the names that mark each format, starting with its column of counts.
 _ONE_SAMPLE: dict[str, tuple[str, ...]] = {

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from heterogene.core.wording import counted
 from heterogene.errors import InputError
-from heterogene.reading.files import naming, read_bytes, read_text, refusing_damage
-from heterogene.reading.frames import dense_floats
-from heterogene.reading.grid import Grid
 from heterogene.reading.limits import check_shape
-from heterogene.reading.matrix import Matrix
+from heterogene.reading.matrices.frames import dense_floats
+from heterogene.reading.matrices.matrix import Matrix
 from heterogene.reading.options import Options
-from heterogene.reading.wording import counted
+from heterogene.reading.text.files import naming, read_bytes, read_text, refusing_damage
+from heterogene.reading.text.grid import Grid
 
 _MATRIX = re.compile(r"(?i)(.*?)(matrix)?\.mtx(\.\w+)?")
 _EXPRESSION = "Gene Expression"

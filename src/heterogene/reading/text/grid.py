@@ -12,11 +12,11 @@ import clevercsv
 import numpy as np
 
 from heterogene.errors import InputError
-from heterogene.reading.files import OLD_EXCEL, ZIP, to_text
 from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
-from heterogene.reading.numbers import is_missing_number
 from heterogene.reading.options import Options
-from heterogene.reading.workbook import sheet_as_text
+from heterogene.reading.text.files import OLD_EXCEL, ZIP, to_text
+from heterogene.reading.text.numbers import is_missing_number
+from heterogene.reading.text.workbook import sheet_as_text
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar", " ": "space"}
 _REMARK = re.compile(r"[#!^>]|```|sep=", re.IGNORECASE)

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from heterogene.core.progress import track
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.files import naming, read_bytes
-from heterogene.reading.grid import Grid
 from heterogene.reading.limits import check_shape
-from heterogene.reading.matrix import Matrix
+from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.names import vocabulary
+from heterogene.reading.names.samples import file_stem
 from heterogene.reading.options import Options
-from heterogene.reading.sample_ids import file_stem
-from heterogene.reading.wording import counted, examples
+from heterogene.reading.text.files import naming, read_bytes
+from heterogene.reading.text.grid import Grid
 
 _SHEET = re.compile(r"(?i).*sample_?sheet.*")
 _NOT_COUNTS = re.compile(

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from heterogene.core.wording import counted, examples, quoted
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.columns import is_row_numbers
-from heterogene.reading.files import PathLike, naming, read_bytes
-from heterogene.reading.gene_names import GeneIndex, split_names
-from heterogene.reading.grid import Grid
-from heterogene.reading.layout import header_names
-from heterogene.reading.matrix import as_text
+from heterogene.reading.matrices.columns import is_row_numbers
+from heterogene.reading.matrices.matrix import as_text
+from heterogene.reading.names import vocabulary
+from heterogene.reading.names.genes import GeneIndex, split_names
 from heterogene.reading.options import Options
-from heterogene.reading.wording import counted, examples, quoted
+from heterogene.reading.text.files import PathLike, naming, read_bytes
+from heterogene.reading.text.grid import Grid
+from heterogene.reading.text.layout import header_names
 
 # Names can hold spaces and bars, and a list of one column gives nothing to tell them apart by.
 _SEPARATORS = "\t,;"

@@ -17,9 +17,9 @@ from typing import Any, TypeAlias
 import charset_normalizer
 import pyarrow as pa
 
+from heterogene.core.wording import examples
 from heterogene.errors import InputError
 from heterogene.reading.limits import FREE_EXPANSION_BYTES, check_size
-from heterogene.reading.wording import examples
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from heterogene.core.arrays import Floats
 from heterogene.reading.options import Axis
-from heterogene.reading.workbook import cell_text
+from heterogene.reading.text.workbook import cell_text
 
 Details: TypeAlias = dict[str, list[str]]
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from heterogene.errors import InputError
-from heterogene.reading.columns import unique_names
-from heterogene.reading.delimited import read_table
-from heterogene.reading.grid import Grid, Row
-from heterogene.reading.matrix import Details, Matrix
+from heterogene.reading.matrices.columns import unique_names
+from heterogene.reading.matrices.delimited import read_table
+from heterogene.reading.matrices.matrix import Details, Matrix
 from heterogene.reading.options import Decimal
+from heterogene.reading.text.grid import Grid, Row
 
 ACCESSION = "geo_accession"
 _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')

@@ -9,15 +9,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.gene_names import Aliases, date_like, split_names
-from heterogene.reading.matrix import Details, Matrix, as_text
-from heterogene.reading.numbers import MISSING
+from heterogene.reading.matrices.matrix import Details, Matrix, as_text
+from heterogene.reading.matrices.orientation import Orientation
+from heterogene.reading.names import vocabulary
+from heterogene.reading.names.genes import Aliases, date_like, split_names
+from heterogene.reading.names.samples import match_ids
 from heterogene.reading.options import Axis
-from heterogene.reading.orientation import Orientation
-from heterogene.reading.sample_ids import match_ids
-from heterogene.reading.wording import counted, examples
+from heterogene.reading.text.numbers import MISSING
 
 
 @dataclass(frozen=True)

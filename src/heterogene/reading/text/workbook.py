@@ -8,11 +8,11 @@ from datetime import datetime, time
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
-from heterogene.reading.files import ARCHIVE_ERRORS, ZIP, refusing_damage, to_text
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
 from heterogene.reading.options import Options
-from heterogene.reading.wording import examples, quoted
+from heterogene.reading.text.files import ARCHIVE_ERRORS, ZIP, refusing_damage, to_text
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
 _SAME_WEIGHT = 3

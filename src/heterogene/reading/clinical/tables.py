@@ -6,15 +6,15 @@ from pathlib import Path
 import pandas as pd
 
 from heterogene.errors import InputError
-from heterogene.reading import frames, gct, geo
-from heterogene.reading.body import whole_rows
-from heterogene.reading.columns import unique_names
-from heterogene.reading.files import HDF5, PARQUET, read_bytes
-from heterogene.reading.grid import Grid
-from heterogene.reading.layout import text_layout
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
-from heterogene.reading.matrix import Details, as_text
+from heterogene.reading.matrices import frames, gct, geo
+from heterogene.reading.matrices.columns import unique_names
+from heterogene.reading.matrices.matrix import Details, as_text
 from heterogene.reading.options import Decimal, Options
+from heterogene.reading.text.body import whole_rows
+from heterogene.reading.text.files import HDF5, PARQUET, read_bytes
+from heterogene.reading.text.grid import Grid
+from heterogene.reading.text.layout import text_layout
 
 ROW_NAMES = "row names"
 

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heterogene.core.arrays import Floats
+from heterogene.core.wording import quoted
 from heterogene.errors import InputError
-from heterogene.reading.grid import SEPARATORS, Grid, Row, count_lines
 from heterogene.reading.limits import check_shape
-from heterogene.reading.numbers import as_strings, parse_plain_numbers
 from heterogene.reading.options import Decimal
-from heterogene.reading.wording import quoted
+from heterogene.reading.text.grid import SEPARATORS, Grid, Row, count_lines
+from heterogene.reading.text.numbers import as_strings, parse_plain_numbers
 
 _BATCH_CELLS = 1 << 18
 # A chunk's cells stay in the processor's cache, and no second copy of the table is ever held.

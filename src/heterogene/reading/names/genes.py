@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from heterogene.reading.numbers import MISSING_NUMBER
-from heterogene.reading.wording import counted, examples
+from heterogene.core.wording import counted, examples
+from heterogene.reading.text.numbers import MISSING_NUMBER
 
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
 

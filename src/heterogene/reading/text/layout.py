@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.grid import Row
-from heterogene.reading.numbers import is_missing_number, looks_numeric
+from heterogene.reading.names import vocabulary
+from heterogene.reading.text.grid import Row
+from heterogene.reading.text.numbers import is_missing_number, looks_numeric
 
 _PROBED_COLUMNS = 40
 

@@ -6,8 +6,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from heterogene.reading.matrix import Details
-from heterogene.reading.numbers import (
+from heterogene.core.wording import examples, quoted
+from heterogene.reading.matrices.matrix import Details
+from heterogene.reading.options import Decimal
+from heterogene.reading.text.numbers import (
     MISSING,
     as_strings,
     choose_decimal,
@@ -16,8 +18,6 @@ from heterogene.reading.numbers import (
     looks_numeric,
     parse_numbers,
 )
-from heterogene.reading.options import Decimal
-from heterogene.reading.wording import examples, quoted
 
 _CODE = re.compile(r"0\d+")
 

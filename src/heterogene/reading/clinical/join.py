@@ -8,17 +8,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from heterogene.core.wording import counted, examples, quoted
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.clinical_files import ROW_NAMES, Table, read_clinical_file, table_of_frame
-from heterogene.reading.clinical_values import typed_columns
-from heterogene.reading.columns import is_row_numbers, unique_names
-from heterogene.reading.files import PathLike, naming
-from heterogene.reading.matrix import Details, as_text
-from heterogene.reading.numbers import MISSING, looks_numeric
+from heterogene.reading.clinical.tables import ROW_NAMES, Table, read_clinical_file, table_of_frame
+from heterogene.reading.clinical.values import typed_columns
+from heterogene.reading.matrices.columns import is_row_numbers, unique_names
+from heterogene.reading.matrices.matrix import Details, as_text
+from heterogene.reading.names import vocabulary
+from heterogene.reading.names.samples import match_ids
 from heterogene.reading.options import Decimal, Options
-from heterogene.reading.sample_ids import match_ids
-from heterogene.reading.wording import counted, examples, quoted
+from heterogene.reading.text.files import PathLike, naming
+from heterogene.reading.text.numbers import MISSING, looks_numeric
 
 Source: TypeAlias = PathLike | pd.DataFrame | None
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from heterogene.core.wording import quoted
 from heterogene.errors import InputError
-from heterogene.reading import vocabulary
-from heterogene.reading.matrix import Matrix
+from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.names import vocabulary
+from heterogene.reading.names.samples import match_ids
 from heterogene.reading.options import Axis
-from heterogene.reading.sample_ids import match_ids
-from heterogene.reading.wording import quoted
 
 _SAMPLE_LIKE = re.compile(
     r"(?i)(TCGA|TARGET|GTEX|ACH|MB)[-._]\w+([-._]\w+)*|(GSM|[SED]R[RXS]|SAMN)\d+.*"

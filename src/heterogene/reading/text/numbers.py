@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from heterogene.core.arrays import Floats, Mask
+from heterogene.core.wording import quoted
 from heterogene.errors import InputError
 from heterogene.reading.options import Decimal
-from heterogene.reading.wording import quoted
 
 # Missing wherever they stand, in any letter case.
 MISSING = frozenset(

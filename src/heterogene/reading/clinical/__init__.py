@@ -1,0 +1,1 @@
+"""Clinical tables, and their join to the samples."""

@@ -1,0 +1,1 @@
+"""Matrices of measurements, in each format."""
