@@ -28,6 +28,8 @@ class InputSettings:
     """The decimal mark. By default it is detected."""
     sheet: str | None = None
     """The sheet of an Excel expression file."""
+    anndata_layer: str | None = None
+    """The layer of an AnnData to analyse in place of X, or raw."""
     transform: Literal["auto", "none", "log2", "counts"] = "auto"
     """How values are brought to a log scale. counts gives log2 counts per million."""
     samples: Path | None = None
@@ -114,8 +116,8 @@ class ClinicalSettings:
 
     clinical_sheet: str | None = None
     """The sheet of an Excel clinical table."""
-    time: str | None = None
-    """The column of follow-up times. The usual names are found by default."""
+    time: tuple[str, ...] = ()
+    """The column of follow-up times; the usual names are found. Repeat it if there are two."""
     event: str | None = None
     """The column that says whether follow-up ended in the event."""
     event_value: tuple[str, ...] = ()

@@ -72,7 +72,7 @@ def test_overall_survival_leads_and_one_option_picks_another():
     table = {"DFS_MONTHS": TIME, "DFS_STATUS": EVENT, "OS_MONTHS": TIME, "OS_STATUS": EVENT}
     names = ["overall survival", "disease-free survival"]
     assert [each.name for each in endpoints(table).found] == names
-    assert [each.name for each in endpoints(table, time="dfs_months").found] == names[::-1]
+    assert [each.name for each in endpoints(table, times=("dfs_months",)).found] == names[::-1]
 
 
 def test_a_column_called_alive_is_read_the_other_way():
@@ -112,7 +112,7 @@ def test_an_experiments_time_points_are_not_survival():
 
 @pytest.mark.parametrize(
     "options",
-    [{"time": "nope"}, {"covariates": ("nope",)}, {"event_values": ("nope",)}],
+    [{"times": ("nope",)}, {"covariates": ("nope",)}, {"event_values": ("nope",)}],
 )
 def test_unknown_names_are_refused(options):
     with pytest.raises(InputError, match="nope"):

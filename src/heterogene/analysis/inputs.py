@@ -49,7 +49,7 @@ class Inputs:
 
 def clinical_options(settings: Settings) -> ClinicalOptions:
     return ClinicalOptions(
-        time=settings.time,
+        times=tuple(_as_list(settings.time)),
         event=settings.event,
         event_values=tuple(map(str, _as_list(settings.event_value))),
         covariates=tuple(_as_list(settings.covariate)),
@@ -64,6 +64,7 @@ def load_matrix(source: Any, settings: InputSettings, ids: Any = ()) -> reading.
         samples_in=settings.samples_in,
         encoding=settings.encoding,
         sheet=settings.sheet,
+        anndata_layer=settings.anndata_layer,
         decimal=settings.decimal,
         clinical_ids=ids,
     )
@@ -107,10 +108,11 @@ def gather_inputs(
     annotations = None
     if given is not None:
         # Before the subset is taken: a CLS file has no ids, only the order of all the samples.
-        joined = given.join(whole.values.index)
+        options = clinical_options(settings)
+        joined = given.join(whole.values.index, times=options.times, event=options.event)
         remarks.add(joined)
         annotations = joined.table.loc[prepared.values.index].rename_axis("sample")
-        check_clinical(annotations, clinical_options(settings))
+        check_clinical(annotations, options)
     elif unusable := settings.changed(_NEED_A_TABLE):
         raise InputError(f"{flag(next(iter(unusable)))} needs a table: give one with --clinical.")
 

@@ -106,7 +106,7 @@ def _usual_sources(table: pd.DataFrame) -> list[_Source]:
 
 def _chosen_source(table: pd.DataFrame, options: ClinicalOptions, usual: list[_Source]) -> _Source:
     """The endpoint that the options name. One column is enough if the other is its usual mate."""
-    time = options.time and named_column(table, options.time, "time")
+    time = named_column(table, options.times[0], "time") if options.times else None
     event = options.event and named_column(table, options.event, "event")
     for source in usual:
         if time in (None, source.time) and event in (None, source.event):
@@ -157,7 +157,7 @@ def find_endpoints(table: pd.DataFrame, options: ClinicalOptions) -> Endpoints:
     if not options.survival:
         return Endpoints([], set(), [])
     sources = _usual_sources(table)
-    if options.time or options.event:
+    if options.times or options.event:
         chosen = _chosen_source(table, options, sources)
         sources = [chosen, *(s for s in sources if s.name != chosen.name and s.time != chosen.time)]
     if not sources:

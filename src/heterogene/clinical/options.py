@@ -11,8 +11,8 @@ from heterogene.errors import InputError
 class ClinicalOptions:
     """Settings of the clinical comparison. None is needed for the usual tables."""
 
-    time: str | None = None
-    """The column of follow-up times."""
+    times: tuple[str, ...] = ()
+    """The column of follow-up times, or one for the events and one for the censored."""
     event: str | None = None
     """The column that says whether follow-up ended in the event."""
     event_values: tuple[str, ...] = ()

@@ -187,7 +187,9 @@ class Clinical:
         columns = (table.columns[name] for table in self.tables for name in _id_columns(table))
         return list(dict.fromkeys(cell for cells in columns for cell in cells if cell))
 
-    def join(self, samples: Iterable[object]) -> JoinedClinical:
+    def join(
+        self, samples: Iterable[object], *, times: Sequence[str] = (), event: str | None = None
+    ) -> JoinedClinical:
         """One row for each of `samples`. Refuses a table in which no id matches."""
         names = as_text(pd.Index(list(samples), dtype=object))
         joins = _joins(self.tables, names)

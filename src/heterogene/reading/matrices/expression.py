@@ -26,6 +26,7 @@ class Expression:
 
     `notes` say how it was read, and `warnings` what the user should check. `aliases` are the
     other names of each gene. `clinical` holds the file's own annotations of the samples, as text.
+    `is_counts` is set where the format says that the values are counts of reads.
     """
 
     values: pd.DataFrame
@@ -37,6 +38,7 @@ class Expression:
     aliases: dict[str, tuple[str, ...]]
     clinical: pd.DataFrame | None
     files: tuple[Path, ...]
+    is_counts: bool
 
     def subset(self, ids: Iterable[object]) -> Self:
         """The samples that `ids` name, in the matrix's order. A TCGA patient names theirs."""
@@ -153,4 +155,5 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         _aliases(genes, matrix.column_details),
         pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
         tuple(files),
+        matrix.is_counts,
     )

@@ -58,6 +58,7 @@ def load_expression(
     samples_in: Axis | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    anndata_layer: str | None = None,
     decimal: Decimal | None = None,
     clinical_ids: Collection[str] = (),
 ) -> Expression:

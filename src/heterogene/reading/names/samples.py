@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 _FILE_ENDING = re.compile(
     r"(?i)([._]?(aligned|sortedbycoord|readspergene)|[._](out|sorted|markdup|dedup|htseq|counts?"
@@ -32,6 +33,15 @@ def _barcode_levels(key: str) -> list[str]:
     patient = barcode.end(1)
     ends = {at for at in range(patient, len(key)) if key[at] == "-"} | {patient + 3}
     return [key[:end] for end in sorted(ends, reverse=True) if end < len(key)]
+
+
+def tissue_of(sample: str) -> Literal["tumour", "normal"] | None:
+    """What a TCGA or TARGET barcode says that its sample is. Types 10 to 19 are normal tissue."""
+    barcode = _BARCODE.fullmatch(_keys(sample)[-1])
+    sample_type = barcode and re.match(r"-(\d\d)", barcode[2])
+    if not sample_type:
+        return None
+    return "normal" if sample_type[1].startswith("1") else "tumour"
 
 
 def _keys(name: str) -> list[str]:
