@@ -30,7 +30,6 @@ REFUSED = [
     (b"\xd0\xcf\x11\xe0 cut", "workbook is truncated"),
     ("\n<!DOCTYPE html>\n<html><body>Not found</body></html>", "web page"),
     ("version https://git-lfs.github.com/spec/v1\noid sha256:ab\n", "Git LFS"),
-    (gzip.compress(b"X\n\0\0\0\3\0\4"), "R data file"),
     (bytes(range(256)), "not text"),
     (TABLE.replace("\t150\t", "\tlow\t"), "'low' at line 152, row 'g150', column 'b'"),
     (TABLE.replace("\t0\t", "\t<5\t"), "'<5' at line 2, row 'g0', column 'b'"),

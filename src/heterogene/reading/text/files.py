@@ -43,9 +43,6 @@ _NOT_DATA = {
 }
 _FOREIGN = {
     rb"(?s).{257}ustar": "This is a tar archive. Unpack it, and give the file or folder inside.",
-    rb"RD[AX][23]\n|X\n\x00\x00\x00[\x02\x03]": (
-        "This is an R data file. In R, save the table with write.table."
-    ),
 }
 
 
