@@ -9,7 +9,7 @@ import pandas as pd
 
 from heterogene.core.wording import examples
 from heterogene.errors import InputError
-from heterogene.reading.matrices import frames, gct, geo
+from heterogene.reading.matrices import frames, gct, geo, r_files
 from heterogene.reading.matrices.delimited import read_delimited
 from heterogene.reading.matrices.expression import Expression, finish
 from heterogene.reading.matrices.folder import folder_files, read_folder
@@ -28,6 +28,8 @@ def _read_file(path: Path, options: Options) -> Matrix:
         return frames.from_frame(frames.read_parquet(data), options.decimal, "Parquet")
     if data.startswith(HDF5):
         return frames.from_anndata(frames.read_h5ad(data))
+    if r_files.is_r_file(data):
+        return r_files.read_r_matrix(data, options)
     grid = Grid.of(data, options)
     del data
     head = grid.head()

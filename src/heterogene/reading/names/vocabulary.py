@@ -65,6 +65,7 @@ NEUTRAL_ID = Names(_NEUTRAL_ID)
 ANY_ID = Names(_GENE, _SAMPLE, _PATIENT, _OTHER_SAMPLE, _NEUTRAL_ID)
 GENE_ALIAS = Names(_GENE, "description", "names?")
 SUMMARY = Names(_SUMMARY)
+COUNTS = Names(r"(raw|read|gene|umi|expected|est(imated)?)*(counts?|reads)|numreads|unstrand(ed)?")
 NOT_MEASURED = Names(
     _GENE, _SAMPLE, _PATIENT, _GENE_DETAIL, _SAMPLE_DETAIL, _SUMMARY, "id|index|unnamed0"
 )
