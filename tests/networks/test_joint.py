@@ -119,3 +119,18 @@ def test_known_labels_are_kept_and_the_other_level_is_found(cohort):
 def test_known_subgroups_must_nest(cohort):
     with pytest.raises(InputError, match="must nest"):
         HierarchicalGGM().fit(cohort.X, groups=cohort.labels, subgroups=cohort.group_labels)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("n", "p"), [(8, 20), (12, 60), (18, 60), (18, 150), (30, 60)])
+def test_collinear_genes_have_their_edge_however_few_the_samples(n, p, sign):
+    X = np.random.default_rng(n).normal(size=(n, p))
+    X[:, 1] = sign * X[:, 0] + 0.01 * X[:, 1]
+    edges = HierarchicalGGM().fit(X).edges_.set_index(["gene_a", "gene_b"])
+    assert sign * edges.loc[(0, 1), "partial_correlation"] > 0.8
+
+
+@pytest.mark.parametrize("n", [8, 18])
+def test_few_samples_of_independent_genes_rarely_give_an_edge(n):
+    cohorts = np.random.default_rng(0).normal(size=(30, n, 30))
+    assert np.mean([len(HierarchicalGGM().fit(X).edges_) for X in cohorts]) < 0.5

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy import stats
+from scipy.special import ndtr, ndtri
 
 from heterogene.core.arrays import Floats
+from heterogene.networks.associations import MAX_CORRELATION, fisher_z
 from heterogene.networks.glasso import graphical_lasso
 from heterogene.networks.linalg import combine, diagonals, outer, partial_correlations
 from heterogene.networks.mixture import Statistics
@@ -40,6 +42,22 @@ def _chance_threshold(linked: Floats) -> float:
     return -float(ndtri(CHANCE_EDGES * density / 2))
 
 
+def _critical_z(scores: Floats, freedom: float) -> Floats:
+    """Fisher's z of the correlations that chance exceeds as often as it does these z-scores."""
+    return np.asarray(np.arcsinh(stats.t.isf(ndtr(-scores), freedom) / np.sqrt(freedom)))
+
+
+def _shrinkage(sizes: Floats, previous: Floats, slopes: Floats) -> Floats:
+    """The penalties on correlations that take `slopes` off their Fisher z.
+
+    A fixed number of standard errors would not do: with few samples it exceeds any correlation.
+    An edge of size ρ under the `previous` penalty α would be about ρ + α without it.
+    """
+    whole = np.minimum(sizes + previous, MAX_CORRELATION)
+    on_edges = np.minimum(whole - np.tanh(np.maximum(fisher_z(whole) - slopes, 0)), previous)
+    return np.where(sizes > 0, on_edges, np.tanh(slopes))
+
+
 def fit_common_network(
     statistics: Statistics, penalty: Penalty, threshold: float | None
 ) -> CommonNetwork:
@@ -48,14 +66,16 @@ def fit_common_network(
     Unless it is given, the threshold starts at Bonferroni's and falls as edges are found. Edges
     gather in modules, so genes that have a neighbour in common get a threshold of their own.
     """
-    covariances = statistics.regular_covariances
+    covariances = statistics.covariances
     correlations = combine(statistics.weights, covariances / outer(np.sqrt(diagonals(covariances))))
-    error = 1 / float(np.sqrt(max(statistics.counts.sum() - len(covariances), 1)))
+    freedom = max(float(statistics.counts.sum()) - len(covariances) - 1, 1)
+    error = 1 / np.sqrt(freedom)
     pairs = ~np.tri(len(correlations), dtype=bool)
     precision: Floats = np.eye(len(correlations))
+    alpha: Floats = np.ones(correlations.shape)
     for _ in range(ROUNDS):
-        scores = np.abs(partial_correlations(precision)) / error
-        linked = np.sign(scores)
+        sizes = np.abs(partial_correlations(precision))
+        linked = np.sign(sizes)
         near = linked @ linked > 0
         distant, close = (
             _chance_threshold(linked[pairs & among]) if threshold is None else threshold
@@ -63,7 +83,9 @@ def fit_common_network(
         )
         if not near[pairs].any():
             close = distant
-        strengths = np.where(near, close, max(distant, close))
-        slopes = np.maximum(penalty.slope(scores, strengths), LEAST_PENALTY * strengths)
-        precision = graphical_lasso(correlations, slopes * error, tol=error / 30).precision
+        critical = _critical_z(np.array([close, max(distant, close)]), freedom)
+        strengths = np.where(near, critical[0], critical[1])
+        alpha = _shrinkage(sizes, alpha, penalty.slope(fisher_z(sizes), strengths))
+        alpha = np.maximum(alpha, LEAST_PENALTY * np.maximum(np.tanh(strengths), error))
+        precision = graphical_lasso(correlations, alpha, tol=error / 30).precision
     return CommonNetwork(precision, max(distant, close), close)
