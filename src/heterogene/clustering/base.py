@@ -1,17 +1,17 @@
 """What every clustering estimator shares: its input, its fitted attributes and `predict`."""
 
-import warnings
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means
 from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
+from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
 
 
 class Classifier(Protocol):
@@ -62,8 +62,20 @@ class Clusterer(ClusterMixin, BaseEstimator):
         self.classifier_ = classifier
         wanted = getattr(self, "n_clusters", None)
         if wanted is not None and self.n_clusters_ < wanted:
-            message = f"Found only {self.n_clusters_} of the {wanted} clusters that were asked for."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn_unfinished(
+                f"Found only {self.n_clusters_} of the {wanted} clusters that were asked for."
+            )
+
+    def _check_limit(self, count_under: Callable[[int], int]) -> None:
+        """Warn if `max_clusters` decided the answer. `count_under` chooses under another limit.
+
+        A lowered limit is checked even if it was not reached: two clusters can fit four
+        worse than one does.
+        """
+        limit, usual = self.max_clusters, type(self)().max_clusters
+        if self.n_clusters is None and (self.n_clusters_ == limit or limit < usual):
+            wider = max(usual, limit + limit // 2)
+            warn_if_limited("clusters", limit, lambda: count_under(wider) > limit)
 
     def get_support(self, indices: bool = False) -> Mask | Ints:
         """The selected genes, as a mask or as column numbers."""

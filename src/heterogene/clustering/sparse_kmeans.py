@@ -170,11 +170,8 @@ class SparseKMeans(Clusterer):
             starts = _starts(Z, counts, seed)
             self.gaps_ = None
             row, column = 0, len(bounds) - 1
-            if most > 1 and len(counts) * len(bounds) > 1:
-                references = run_attempts(
-                    _reference, seeds, Z, counts, bounds, n_jobs=self.n_jobs, label="Permutations"
-                )
-                self.gaps_ = _log_objectives(Z, starts, bounds) - np.mean(references, axis=0)
+            if most > 1 and (self.n_clusters is None or len(bounds) > 1):
+                self.gaps_ = self._gaps(Z, starts, counts, bounds, seeds)
                 row, column = divmod(int(self.gaps_.argmax()), len(bounds))
 
             solution = _alternate(Z, starts[row], bounds[column])
@@ -186,4 +183,23 @@ class SparseKMeans(Clusterer):
             rule = matrix.classifier(labels, cluster_means(Z, labels), weights)
         self._store(X, labels, support=weights > 0, gene_scores=weights, classifier=rule)
         self.l1_bound_ = solution.bound
+
+        def count_under(limit: int) -> int:
+            higher = range(most + 1, min(limit, n // 2) + 1)
+            if not higher or most == 1:  # the gap never chooses one cluster
+                return max(higher, default=most)
+            gaps = self._gaps(Z, _starts(Z, higher, seed), higher, bounds, seeds).max(axis=1)
+            best = -np.inf if self.gaps_ is None else self.gaps_.max()
+            return higher[int(gaps.argmax())] if gaps.max() > best else most
+
+        with single_threaded():
+            self._check_limit(count_under)
         return self
+
+    def _gaps(
+        self, Z: Floats, starts: list[_Solution], counts: range, bounds: Floats, seeds: list[int]
+    ) -> Floats:
+        references = run_attempts(
+            _reference, seeds, Z, counts, bounds, n_jobs=self.n_jobs, label="Permutations"
+        )
+        return np.asarray(_log_objectives(Z, starts, bounds) - np.mean(references, axis=0))

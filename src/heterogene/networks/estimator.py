@@ -1,14 +1,13 @@
 """`HierarchicalGGM`: groups, the subgroups nested in them, and the gene networks of both."""
 
-import warnings
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -32,6 +31,7 @@ from heterogene.networks.penalties import PENALTIES
 from heterogene.networks.published import fit_published
 from heterogene.networks.solution import Solution
 from heterogene.networks.standardising import Standardised
+from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
 
 _STRENGTH = [Interval(Real, 0, None, closed="left"), None]
 
@@ -146,12 +146,14 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             genes = Standardised.of(self._mapped(X), max_wild)
             solution = self._solve(genes, known, partitions)
             self._store(X, genes, solution)
+            # Known subgroups are not searched for, and without fusion the limit is their number.
+            if known.subgroups is None and self.subgroup_fusion != 0:
+                wants_more = partial(self._wants_more, genes, known, partitions, solution)
+                warn_if_limited("subgroups", self.max_subgroups, wants_more)
         if not self.converged_:
-            warnings.warn(
+            warn_unfinished(
                 f"The networks did not converge in {self.n_iter_} iterations: the residual is "
-                f"{self.residual_:.2g}.",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"{self.residual_:.2g}."
             )
         return self
 
@@ -262,6 +264,17 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             edge_penalty=self.edge_penalty,
             random_state=self.random_state,
         )
+
+    def _wants_more(
+        self, genes: Standardised, known: KnownLabels, starts: list[Ints], solution: Solution
+    ) -> bool:
+        """A lowered limit also narrows the search, so it is held against the usual one."""
+        usual = HierarchicalGGM().max_subgroups
+        if self.max_subgroups >= usual:
+            return solution.is_limited
+        model = clone(self).set_params(max_subgroups=usual)._solve(genes, known, starts).model
+        most = model.n_subgroups if known.groups is None else np.bincount(model.group_of).max()
+        return bool(most > self.max_subgroups)
 
     def _store(self, X: Floats, genes: Standardised, solution: Solution) -> None:
         model = solution.model

@@ -1,17 +1,16 @@
 """The graphical lasso: one sparse precision matrix from one covariance matrix."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
-from sklearn.exceptions import ConvergenceWarning
 
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 from heterogene.networks.glasso_sweep import sweep
 from heterogene.networks.linalg import cholesky, diagonals, inverse, outer
+from heterogene.numerics.stopping import warn_unfinished
 
 # Two correlations differ by less than 2, so a larger penalty changes nothing.
 _FORBIDDING_PENALTY = 2.0
@@ -69,11 +68,9 @@ def graphical_lasso(
         max((block.n_iter for block in blocks), default=0),
     )
     if not result.converged:
-        warnings.warn(
+        warn_unfinished(
             f"The graphical lasso stopped after {result.n_iter} sweeps with an optimality "
-            f"residual of {result.residual:.2g}. Raise alpha or max_iter.",
-            ConvergenceWarning,
-            stacklevel=2,
+            f"residual of {result.residual:.2g}. Raise alpha or max_iter."
         )
     return result
 

@@ -15,7 +15,8 @@ class Solution:
     `residual` is the solver's own measure of the distance from its fixed point, and `penalties`
     holds the strengths that were used, by name. A method that has tested the edges or the
     levels on its way passes the tests on; otherwise they are made on the final model.
-    `allowed` is that of `e_step`, if labels were known.
+    `allowed` is that of `e_step`, if labels were known. `is_limited` says that more than
+    `max_subgroups` would have fitted better.
     """
 
     model: NestedModel
@@ -23,6 +24,7 @@ class Solution:
     residual: float
     n_iter: int
     penalties: dict[str, float]
+    is_limited: bool
     edge_tests: EdgeTests | None = None
     hierarchy: HierarchyTest | None = None
     allowed: Floats | None = None

@@ -1,12 +1,10 @@
 """The BiRClust estimator."""
 
-import warnings
 from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,6 +21,7 @@ from heterogene.core.arrays import Floats, Seed
 from heterogene.core.labels import number_by_size
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.errors import InputError
+from heterogene.numerics.stopping import warn_unfinished
 
 
 class BiRClust(Clusterer):
@@ -102,12 +101,14 @@ class BiRClust(Clusterer):
             n_start = max(self.n_start_clusters or round(len(X) ** 0.5), self.n_clusters or 1)
             pilot_seed, *seeds = spawn_seeds(self.random_state, self.n_repeats + 1)
             problem = Problem.of(matrix.values, min(n_start, len(X)), pilot_seed)
-            choice = self._choose(problem, matrix.unit, seeds)
+            choice = self._choose(problem, matrix.unit, seeds, self.max_clusters)
             penalties = replace(choice.penalties, fusion=self.fusion)
             fit = problem.solve(choice.start, penalties)
             self._store_fit(X, matrix, fit, choice.n_clusters)
+            if self.tuning is not None:
+                self._check_limit(lambda k: self._choose(problem, matrix.unit, seeds, k).n_clusters)
         if not fit.converged:
-            warnings.warn("BiRClust did not converge.", ConvergenceWarning, stacklevel=2)
+            warn_unfinished("BiRClust did not converge.")
         on_input = penalties.rescaled(matrix.unit)
         self.coupling_ = on_input.coupling
         self.fusion_penalty_ = on_input.coupling * on_input.threshold
@@ -129,7 +130,7 @@ class BiRClust(Clusterer):
         weights = self.adaptive_weights_ * matrix.unit**2
         return trace_path(matrix, self.parts_, weights, fitted.rescaled(1 / matrix.unit), penalty)
 
-    def _choose(self, problem: Problem, unit: float, seeds: list[int]) -> Choice:
+    def _choose(self, problem: Problem, unit: float, seeds: list[int], limit: int) -> Choice:
         if self.tuning is None:
             coupling = self.coupling or SMALL_COUPLING
             threshold = (self.fusion_penalty or 0) / coupling
@@ -139,7 +140,7 @@ class BiRClust(Clusterer):
             return Choice(
                 fit.parts, penalties, self.n_clusters or fit.count_at(penalties.threshold)
             )
-        counts = range(self.n_clusters or 1, (self.n_clusters or self.max_clusters) + 1)
+        counts = range(self.n_clusters or 1, (self.n_clusters or limit) + 1)
         if problem.n_start_clusters == 1:
             return plain_choice(problem, 1)
         if self.tuning == "gap":

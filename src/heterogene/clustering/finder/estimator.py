@@ -18,6 +18,7 @@ from heterogene.clustering.finder.mixture_search import (
     has_sharp_peak,
     search_by_mixture,
 )
+from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.screening import most_variable
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.significance import subtype_p_value
@@ -100,13 +101,20 @@ class SubtypeFinder(Clusterer):
             pool = most_variable(Y)
             genes = adequate_genes(Y, pool)
             self.p_value_ = subtype_p_value(Y, pool, genes, seed, self.n_jobs)
-            self._conclude(X, working, self._search(Y, genes, seed), seed)
+            self._conclude(X, working, self._search(Y, genes, self.max_clusters, seed), seed)
+
+            def count_under(limit: int) -> int:
+                sizes = np.bincount(self._search(Y, genes, limit, seed).best)
+                return int((sizes >= SMALLEST_SUBTYPE).sum())
+
+            if self.p_value_ < SIGNIFICANCE_LEVEL:
+                self._check_limit(count_under)
         return self
 
-    def _search(self, Y: Floats, genes: Ints | None, seed: int) -> Search:
+    def _search(self, Y: Floats, genes: Ints | None, limit: int, seed: int) -> Search:
         """A mixture on `genes`, if there are any and it is decisive; else the consensus."""
         required = self.n_clusters or 1
-        largest = max(required, min(self.max_clusters, len(Y) // _SAMPLES_PER_CLUSTER))
+        largest = max(required, min(limit, len(Y) // _SAMPLES_PER_CLUSTER))
         if largest == 1:
             return search_by_mixture(Y, most_variable(Y), largest, required, seed)
         if genes is not None:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.cluster.hierarchy import cut_tree, linkage
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 
 from heterogene.clustering.adjusted_rand import agreement
@@ -20,6 +19,7 @@ from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size, random_halves
 from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
 from heterogene.errors import InputError
+from heterogene.numerics.stopping import warn_unfinished
 
 MAX_SAMPLES = 2000
 _N_TRUNCATIONS = 12
@@ -101,7 +101,7 @@ class PRclust(Clusterer):
         self._store(X, labels, support=np.ones(p, bool), gene_scores=spreads, classifier=rule)
         self.fusion_penalty_, self.truncation_ = penalty * matrix.unit, truncation * matrix.unit
         if not fusion.converged:
-            warnings.warn("PRclust did not converge.", ConvergenceWarning, stacklevel=2)
+            warn_unfinished("PRclust did not converge.")
         if p > n and self.n_clusters is None and (np.bincount(labels) > 1).sum() < 2:
             warnings.warn(
                 "PRclust found no two clusters of several samples. It often does not when genes "

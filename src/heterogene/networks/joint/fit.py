@@ -70,6 +70,7 @@ def fit_joint(
             "edge_penalty": common.threshold,
             "near_edge_penalty": common.near_threshold,
         },
+        is_limited=partition.is_limited,
         edge_tests=tests,
         hierarchy=assess_hierarchy(profiles, tree, seed),
         allowed=partition.allowed,

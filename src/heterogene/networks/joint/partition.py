@@ -13,11 +13,15 @@ from heterogene.networks.known import KnownLabels
 
 @dataclass(frozen=True)
 class Partition:
-    """(n, K) memberships, and what known labels fix: the tree, and `allowed` of `e_step`."""
+    """(n, K) memberships, and what known labels fix: the tree, and `allowed` of `e_step`.
+
+    `is_limited` says that more than `max_subgroups` would have fitted better.
+    """
 
     memberships: Floats
     tree: Ints | None = None
     allowed: Floats | None = None
+    is_limited: bool = False
 
 
 def find_partition(
@@ -33,14 +37,17 @@ def find_partition(
         memberships = one_hot(known.subgroups)
         return Partition(memberships, known.tree, memberships)
     if known.groups is None:
-        return Partition(find_subgroups(X, max_subgroups, starts, random_state, n_jobs))
-    blocks = []
+        found, is_limited = find_subgroups(X, max_subgroups, starts, random_state, n_jobs)
+        return Partition(found, is_limited=is_limited)
+    blocks, any_limited = [], False
     for rows in one_hot(known.groups).T.astype(bool):
-        found = find_subgroups(
+        found, is_limited = find_subgroups(
             X[rows], max_subgroups, [start[rows] for start in starts], random_state, n_jobs
         )
         blocks.append(np.zeros((len(X), found.shape[1])))
         blocks[-1][rows] = found
+        any_limited |= is_limited
     group_of = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
     tree = np.stack([group_of, np.arange(len(group_of))])
-    return Partition(np.hstack(blocks), tree, (known.groups[:, None] == group_of).astype(float))
+    allowed = (known.groups[:, None] == group_of).astype(float)
+    return Partition(np.hstack(blocks), tree, allowed, any_limited)

@@ -155,11 +155,11 @@ def _is_confirmed(X: Floats, memberships: Floats) -> bool:
 
 def find_subgroups(
     X: Floats, max_subgroups: int, starts: Sequence[Ints], random_state: Seed, n_jobs: int | None
-) -> Floats:
-    """The (n, K) membership probabilities of the samples, for the K that fits best."""
+) -> tuple[Floats, bool]:
+    """The (n, K) memberships for the K that fits best, and whether the limit refused a split."""
     max_subgroups = min(max_subgroups, len(X) // MIN_SUBGROUP_SIZE)
     if max_subgroups < 2:
-        return np.ones((len(X), 1))
+        return np.ones((len(X), 1)), False
     # Random starts pick samples by position, so the samples are put in an order of their own.
     order = np.argsort(np.einsum("ij,ij->i", X, X), kind="stable")
     X, starts = X[order], [start[order] for start in starts]
@@ -183,5 +183,6 @@ def find_subgroups(
         if best.criterion > last.criterion - 2 * np.log(len(X)):
             break
     if best.n_subgroups > 1 and not _is_confirmed(X, best.posterior.memberships):
-        return np.ones((len(X), 1))
-    return best.posterior.memberships[np.argsort(order)]
+        return np.ones((len(X), 1)), False
+    is_limited = grown.n_subgroups > max_subgroups and grown.criterion < best.criterion
+    return best.posterior.memberships[np.argsort(order)], is_limited

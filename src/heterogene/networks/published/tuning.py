@@ -71,7 +71,11 @@ def fit_published(
         "group_fusion": groups.strength,
     }
     model = cohort.model_of_z(fit.model)
-    return Solution(model, fit.residual <= TOLERANCE, fit.residual, fit.n_iter, penalties)
+    is_limited = model.n_subgroups == max_subgroups and _is_better(
+        initial_partition(Z, max_subgroups + 1, init, random_state), without_networks, cohort
+    )
+    converged = fit.residual <= TOLERANCE
+    return Solution(model, converged, fit.residual, fit.n_iter, penalties, is_limited)
 
 
 def _with_networks(
@@ -95,11 +99,28 @@ def _search_subgroups(cohort: Cohort, start: Fit, n_jobs: int | None) -> Stop:
     stops = [Stop(fit, finest.strength), *coarser]
     if not coarser:
         return stops[0]
-    # The lasso's bias is larger in a smaller subgroup, and would count against every split.
-    unbiased = replace(start.objective, penalty=PENALTIES["mcp"])
     partitions = [stop.fit.partition for stop in stops]
-    fits = run_tasks(search_edge_penalty, partitions, cohort, unbiased, n_jobs=n_jobs)
-    return stops[np.argmin([fit.criterion() for fit in fits])]
+    criteria = run_tasks(
+        _criterion_with_networks, partitions, cohort, start.objective, n_jobs=n_jobs
+    )
+    return stops[np.argmin(criteria)]
+
+
+def _criterion_with_networks(partition: Partition, cohort: Cohort, objective: Objective) -> float:
+    # The lasso's bias is larger in a smaller subgroup, and would count against every split.
+    unbiased = replace(objective, penalty=PENALTIES["mcp"])
+    return search_edge_penalty(partition, cohort, unbiased).criterion()
+
+
+def _is_better(finer_start: Partition, fit: Fit, cohort: Cohort) -> bool:
+    """Whether a finer start keeps more subgroups that pay, both without networks and with them."""
+    finer = run_em(cohort, finer_start, fit.objective, _START_ITERATIONS)
+    return (
+        len(finer.partition.counts) > fit.model.n_subgroups
+        and finer.criterion(_CHARGE_WITHOUT_NETWORKS) < fit.criterion(_CHARGE_WITHOUT_NETWORKS)
+        and _criterion_with_networks(finer.partition, cohort, fit.objective)
+        < _criterion_with_networks(fit.partition, cohort, fit.objective)
+    )
 
 
 def _search_groups(cohort: Cohort, start: Fit, edge_penalty: float | None) -> Stop:

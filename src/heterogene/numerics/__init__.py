@@ -1,0 +1,1 @@
+"""The numerical ideas that several methods share, each in one place."""
