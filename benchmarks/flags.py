@@ -9,11 +9,11 @@ import pandas as pd
 from benchmarks.cohorts import expression_path, peer_scores, sample_table
 from benchmarks.runner import markdown
 from heterogene import read_expression
-from heterogene.analysis.genes import strongest_genes
-from heterogene.analysis.profiles import Profiles
+from heterogene.assignment.profiles import Profiles
 from heterogene.clustering.finder.gene_selection import signal_genes
-from heterogene.core.genes import GeneStatistics
+from heterogene.cohort import Cohort
 from heterogene.preparation import prepare
+from heterogene.signature import Signature
 
 SPLITS = 3
 
@@ -22,10 +22,10 @@ def share_flagged(X, classes, training):
     labels = np.unique(classes[training], return_inverse=True)[1]
     varying = X[:, np.ptp(X[training], axis=0) > 0]
     known = varying[training]
-    statistics = GeneStatistics.of(known, labels)
-    genes = strongest_genes(statistics, signal_genes(known, labels).selected)
-    profiles = Profiles.fit(known, labels, statistics, genes, np.arange(known.shape[1]))
-    return profiles.nearest(varying[~training])[1].mean()
+    profiles = Profiles.fit(
+        known, labels, Signature.of(known, labels, signal_genes(known, labels).selected)
+    )
+    return profiles.nearest(Cohort.of(pd.DataFrame(varying[~training])))[1].mean()
 
 
 def measure(cohort):

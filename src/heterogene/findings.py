@@ -1,11 +1,66 @@
 """What an analysis found, as plain tables: all that the figures and the report are drawn from."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
-PARTITIONS = ("cluster", "group", "subgroup")
+from heterogene.subtypes import SubtypeTree
+
+
+class Checksum(TypedDict):
+    name: str
+    sha256: str
+
+
+class NetworkEvidence(TypedDict):
+    """`HierarchicalGGM`'s attributes and `HierarchyTest`'s, with labels from 1."""
+
+    panel: str
+    group_of: list[int]
+    subgroup_sizes: list[int]
+    n_levels: int
+    tree: list[list[int]]
+    p_value: float | None
+    means_p_value: float | None
+    networks_p_value: float | None
+    supported_by: list[str]
+    converged: bool
+    residual: float | None
+    penalties: dict[str, float]
+    known_groups: NotRequired[list[Any]]
+    known_subgroups: NotRequired[list[Any]]
+
+
+class Evidence(TypedDict):
+    p_value: float | None
+    stability: list[float] | None
+    by_k: list[dict[str, float | None]]
+    search: NotRequired[str | None]
+    cluster_sizes: NotRequired[list[int]]
+    networks: NetworkEvidence | None
+
+
+class Summary(TypedDict):
+    """What `summary.json` holds. A count is None when its stage did not run."""
+
+    format_version: int
+    n_samples: int
+    n_genes: int
+    n_clusters: int | None
+    n_groups: int | None
+    n_subgroups: int | None
+    n_selected_genes: int | None
+    n_network_genes: int | None
+    warnings: list[str]
+    notes: list[str]
+    preparation: list[str]
+    evidence: Evidence
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    inputs: dict[str, Checksum]
+    dropped: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -16,8 +71,6 @@ class Findings:
 
     Attributes
     ----------
-    summary
-        What `summary.json` holds: counts, evidence, warnings, settings, versions and checksums.
     samples
         `sample`, then `cluster` and/or `group` and `subgroup`, each with `NAME_confidence`.
     genes
@@ -44,7 +97,7 @@ class Findings:
         Each cluster's marker genes by effect size, and the gene sets that they fall in.
     """
 
-    summary: dict[str, Any]
+    summary: Summary
     samples: pd.DataFrame
     genes: pd.DataFrame
     evidence: pd.DataFrame | None = None
@@ -60,3 +113,11 @@ class Findings:
     clinical_variables: pd.DataFrame | None = None
     markers: pd.DataFrame | None = None
     enrichment: pd.DataFrame | None = None
+
+    @property
+    def n_network_genes(self) -> int:
+        return int(self.genes["in_network"].sum())
+
+    @cached_property
+    def subtypes(self) -> SubtypeTree:
+        return SubtypeTree.from_table(self.samples)

@@ -31,9 +31,11 @@ class InputSettings:
     anndata_layer: str | None = None
     """The layer of an AnnData to analyse in place of X, or raw."""
     transform: Literal["auto", "none", "log2", "counts"] = "auto"
-    """How values are brought to a log scale. counts gives log2 counts per million."""
+    """How values are brought to a log scale. counts corrects for depth and composition."""
     samples: Path | None = None
     """A list of the samples to use."""
+    keep_normals: bool = False
+    """Keep normal tissue beside TCGA or TARGET tumours. By default it is set aside."""
     gene_map: Path | None = None
     """A table of other names for the genes, such as probes and their symbols."""
 

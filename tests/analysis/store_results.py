@@ -8,31 +8,48 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from heterogene import analyze
-from heterogene.analysis.archive import FORMAT_VERSION
-from heterogene.analysis.spreadsheet import to_tsv
-from heterogene.simulate.demo import demo_cohort
+import numpy as np
 
-# Between them, they hold every kind of classifier and network model.
-RESULTS = {"default": {}, "birclust-nonparanormal": {"method": "birclust", "nonparanormal": True}}
+from heterogene import analyze
+from heterogene.simulate.demo import demo_cohort
+from heterogene.store import FORMAT_VERSION
+from heterogene.store.spreadsheet import to_tsv
+
+
+def as_counts(values):
+    depth = np.linspace(0.5, 2, len(values))[:, None]
+    return (np.exp2(values) * depth).round()
+
+
+# Between them, they hold every kind of step, classifier and network model.
+RESULTS = {
+    "default": (lambda values: values, {}),
+    "birclust-nonparanormal": (
+        lambda values: values,
+        {"method": "birclust", "nonparanormal": True},
+    ),
+    "counts": (as_counts, {"network_method": None, "dissimilarity": "correlation"}),
+    "logged-counts-networks": (lambda values: np.log2(as_counts(values - 2) + 1), {"method": None}),
+}
 KEPT = ["model.json", "model.npz", "findings.json", "findings.npz", "samples.tsv"]
 
 
 def store(folder):
     cohort = demo_cohort(n_samples=90, n_genes=200)
     expression = cohort.expression.iloc[:, ::4]
-    training, new = expression[:80], expression[80:].copy()
-    new.iloc[0] += 5
-    new.iloc[1, ::7] = None
-    (folder / "new_samples.tsv").write_bytes(to_tsv(new.T.round(3).reset_index()))
-    for name, options in RESULTS.items():
+    for name, (rescale, options) in RESULTS.items():
+        values = rescale(expression)
+        training, new = values[:80], values[80:].copy()
+        new.iloc[0] += 5
+        new.iloc[1, ::7] = None
         result = analyze(training, cohort.clinical, training.columns[:6], **options)
         (folder / name).mkdir()
         with tempfile.TemporaryDirectory() as whole:
             result.save(whole)
             for file in KEPT:
                 shutil.copy(Path(whole, file), folder / name)
-        predicted = result.predict(folder / "new_samples.tsv")
+        (folder / name / "new_samples.tsv").write_bytes(to_tsv(new.T.round(3).reset_index()))
+        predicted = result.predict(folder / name / "new_samples.tsv")
         (folder / name / "predicted.tsv").write_bytes(to_tsv(predicted))
 
 

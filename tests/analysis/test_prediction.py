@@ -98,3 +98,18 @@ def test_counts_are_prepared_as_the_training_cohort_was(cohort):
     assert (predicted["flag"] == "ok").mean() >= 0.9
     with pytest.raises(InputError, match="--transform counts"):
         trained.predict(counts[120:], transform="none")
+
+
+def test_a_value_that_equals_the_training_mean_is_not_missing(result, training, caplog):
+    average = training.mean().to_frame("P999").T
+    average[:] = result.model.preparation.usual_scale.means
+    exact, nearly = result.predict(average), result.predict(average + 1e-9)
+    pd.testing.assert_frame_equal(exact, nearly, atol=1e-6)
+    assert "missing" not in caplog.text
+
+
+def test_normal_tissue_gets_no_confident_subtype_of_tumours(training, new_samples):
+    tumours = training.set_axis([f"TCGA-AB-{at:04}-01A" for at in range(len(training))])
+    new = new_samples[:2].set_axis(["TCGA-AB-9000-01A", "TCGA-AB-9000-11A"])
+    predicted = analyze(tumours, network_method=None).predict(new)
+    assert predicted["flag"].tolist() == ["ok", "normal_tissue"]

@@ -1,6 +1,7 @@
+import hashlib
 import json
 import shutil
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 import pytest
 
 from heterogene import InputError, analyze, load
-from heterogene.analysis import archive
 from heterogene.findings import Findings
+from heterogene.store import archive, load_model
+from heterogene.store.fields import Context, Genes, Record
 
 STORED = Path(__file__).parent / "stored"
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =1", "a\r=1"]
@@ -93,11 +95,13 @@ def test_every_format_version_has_a_stored_result():
     assert {file.parts[-3] for file in STORED.glob("*/*/model.json")} == versions
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.glob("*/*/")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder", sorted(STORED.glob("*/*/")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
 def test_stored_results_load_whole_and_predict_as_they_did(folder, tmp_path):
     stored = load(folder)
     pd.testing.assert_frame_equal(
-        stored.predict(folder.parent / "new_samples.tsv"),
+        stored.predict(folder / "new_samples.tsv"),
         pd.read_csv(folder / "predicted.tsv", sep="\t"),
         check_dtype=False,
         atol=1e-6,
@@ -126,3 +130,71 @@ def test_a_missing_or_cut_file_is_refused(saved, tmp_path, name, kept):
         (tmp_path / name).write_bytes(content[: int(kept * len(content))])
     with pytest.raises(InputError, match=r"damaged|not a heterogene result"):
         load(tmp_path)
+
+
+def test_renaming_an_attribute_does_not_change_what_is_saved():
+    @dataclass
+    class Renamed:
+        columns: np.ndarray
+
+    record, context = Record(Renamed, genes=("columns", Genes("p"))), Context(pd.Index(["a", "b"]))
+    assert record.save(Renamed(np.array([1])), context) == {"genes": ["b"]}
+    assert record.load({"genes": ["b", "a"]}, context).columns.tolist() == [1, 0]
+
+
+def test_the_model_has_its_genes_by_name(saved, cohort):
+    document = json.loads((saved / "model.json").read_text())
+    assert document["network"]["genes"] == list(cohort.pathway[:12])
+    assert set(document["classifier"]["genes"]) <= set(cohort.expression.columns)
+
+
+@pytest.fixture(params=sorted(STORED.glob("*/default")), ids=lambda path: path.parent.name)
+def copy(request, tmp_path):
+    return Path(shutil.copytree(request.param, tmp_path / "copy"))
+
+
+def rewrite_arrays(folder, change):
+    """As another program would, with a checksum that fits."""
+    with np.load(folder / "model.npz") as arrays:
+        np.savez(folder / "changed.npz", **change(dict(arrays)))
+    data = (folder / "changed.npz").replace(folder / "model.npz").read_bytes()
+    document = json.loads((folder / "model.json").read_text())
+    document["arrays_sha256"] = hashlib.sha256(data).hexdigest()
+    (folder / "model.json").write_text(json.dumps(document))
+
+
+@pytest.mark.parametrize("fault", [lambda a: a * np.nan, lambda a: a[1:]], ids=["NaN", "short"])
+def test_a_fault_in_any_array_is_refused(copy, fault):
+    original = dict(np.load(copy / "model.npz"))
+    rewrite_arrays(copy, lambda _: original)
+    load_model(copy)
+    for key, array in original.items():
+        if array.size and array.dtype.kind != "U":
+            rewrite_arrays(copy, lambda _: original | {key: fault(array)})  # noqa: B023
+            with pytest.raises(InputError, match="damaged"):
+                load_model(copy)
+
+
+def test_a_gene_that_was_taken_from_the_list_is_refused(copy):
+    document = json.loads((copy / "model.json").read_text())
+    del document["preparation"]["genes"][-1]
+    (copy / "model.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match="damaged"):
+        load_model(copy)
+
+
+def test_arrays_of_the_same_shapes_from_another_run_are_refused(copy):
+    with np.load(copy / "model.npz") as arrays:
+        shifted = {
+            key: array + 1 if array.shape == (4, 50) else array for key, array in arrays.items()
+        }
+    np.savez(copy / "model.npz", **shifted)
+    with pytest.raises(InputError, match=r"another run|not from the same run"):
+        load_model(copy)
+
+
+def test_a_whole_model_from_another_run_does_not_load_beside_the_findings(saved, copy):
+    for name in ("model.json", "model.npz"):
+        shutil.copy(saved / name, copy)
+    with pytest.raises(InputError, match="not from the same run"):
+        load(copy)

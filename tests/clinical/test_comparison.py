@@ -5,8 +5,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from heterogene.clinical import compare_clinical, enrichment, marker_genes
+from heterogene.clinical import compare_clinical
 from heterogene.core.genes import GeneStatistics
+from heterogene.description.markers import enrichment, marker_genes
 
 N = 60
 CLUSTER = np.repeat([1, 2], N // 2)

@@ -63,7 +63,7 @@ def test_networks_share_a_layout_in_which_no_gene_hides_another():
 
 def test_the_tree_has_every_level():
     findings = made_up(n=120, k=6)
-    findings.summary["evidence"]["networks"]["tree"].insert(0, [1, 1, 1, 1, 2, 2])
+    findings.samples.insert(1, "level_1", 1 + (findings.samples["group"] > 2))
     boxes = {box.text: (box.x, box.y) for box in plots.tree(findings).layout.annotations}
     assert boxes["<b>Branch 1</b><br>80"] == (1, 1.5)
     assert boxes["<b>Group 3</b><br>40"] == (2, 4.5)

@@ -1,11 +1,10 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
+from heterogene.cohort import Cohort
 from heterogene.errors import InputError
-from heterogene.preparation import Preparation, prepare
+from heterogene.preparation import prepare
 
 rng = np.random.default_rng(1)
 GENES = [f"g{at}" for at in range(500)]
@@ -13,56 +12,56 @@ LOGS = pd.DataFrame(rng.normal(7, 2, 500) + rng.normal(0, 0.7, (90, 500)), colum
 COUNTS = (2**LOGS * rng.uniform(10, 40, (90, 1))).round()
 
 
-def trained(values):
-    return prepare(values[:60]).preparation
+def replayed(training, new, aliases=None, needed=()):
+    return prepare(training[:60]).preparation.apply(Cohort.of(new, aliases=aliases or {}), needed)
 
 
 @pytest.mark.parametrize("values", [LOGS, 2**LOGS, COUNTS])
 def test_alone_as_in_a_batch_and_as_in_training(values):
     values = values.mask(np.random.default_rng(0).random(values.shape) < 0.03)
-    cohort = prepare(values[:60])
-    batch = cohort.preparation.apply(values.iloc[:, ::-1])
-    np.testing.assert_allclose(batch.values[:60], cohort.values)
+    batch = replayed(values, values.iloc[:, ::-1])
+    np.testing.assert_allclose(batch.cohort.values[:60], prepare(values[:60]).values)
     np.testing.assert_array_equal(
-        cohort.preparation.apply(values[70:71]).values, batch.values[70:71]
+        replayed(values, values[70:71]).cohort.values, batch.cohort.values[70:71]
     )
-    assert not batch.off_scale.any()
+    np.testing.assert_array_equal(batch.cohort.missing, values.isna())
+    assert set(batch.flags) == {"ok"}
 
 
 def test_missing_genes_are_filled_and_leave_the_library_size_unbiased():
-    preparation = trained(COUNTS)
-    whole, part = preparation.apply(COUNTS[60:]), preparation.apply(COUNTS.iloc[60:, :300])
-    assert (part.coverage, part.missing_genes) == (0.6, tuple(GENES[300:]))
-    np.testing.assert_array_equal(part.values.iloc[0, 300:], preparation.means[300:])
-    assert abs((part.values - whole.values).iloc[:, :300].mean(axis=None)) < 0.05
-    assert not part.off_scale.any()
+    whole, part = replayed(COUNTS, COUNTS[60:]), replayed(COUNTS, COUNTS.iloc[60:, :300])
+    assert part.coverage == 0.6
+    np.testing.assert_allclose(
+        part.cohort.values[0, 300:], prepare(COUNTS[:60]).values.mean()[300:]
+    )
+    assert abs((part.cohort.values - whole.cohort.values)[:, :300].mean()) < 0.05
+    assert set(part.flags) == {"ok"}
 
 
 def test_coverage_counts_the_genes_that_the_model_needs():
-    preparation = trained(LOGS)
     with pytest.raises(InputError, match=r"Found 50 of 500 genes \(10%\)"):
-        preparation.apply(LOGS.iloc[:, :50])
-    panel = preparation.apply(LOGS.iloc[:, :50], needed=GENES[:40])
+        replayed(LOGS, LOGS.iloc[:, :50])
+    panel = replayed(LOGS, LOGS.iloc[:, :50], needed=GENES[:40])
     assert panel.coverage == 1
-    assert not panel.off_scale.any()
+    assert set(panel.flags) == {"ok"}
 
 
 def test_a_panel_of_highly_expressed_genes_is_on_the_same_scale():
     highest = list(LOGS.mean().nlargest(60).index)
-    assert not trained(LOGS).apply(LOGS.loc[60:, highest], needed=highest).off_scale.any()
+    assert set(replayed(LOGS, LOGS.loc[60:, highest], needed=highest).flags) == {"ok"}
 
 
 def test_genes_match_through_aliases():
     aliases = {f"probe{gene}": (gene.upper(),) for gene in GENES}
-    new = trained(LOGS).apply(LOGS.add_prefix("probe"), aliases)
-    np.testing.assert_array_equal(new.values, LOGS)
+    new = replayed(LOGS, LOGS.add_prefix("probe"), aliases)
+    np.testing.assert_array_equal(new.cohort.values, LOGS)
 
 
 def test_a_mostly_missing_sample_is_reported():
     values = LOGS[60:62].copy()
     values.iloc[0, 100:] = np.nan
-    new = trained(LOGS).apply(values)
-    assert list(new.sample_coverage) == pytest.approx([0.2, 1])
+    new = replayed(LOGS, values)
+    assert list(new.flags) == ["too_few_genes", "ok"]
     assert "no value in 1 sample" in new.warnings[0]
 
 
@@ -81,16 +80,7 @@ def test_a_mostly_missing_sample_is_reported():
     ],
 )
 def test_another_scale_is_flagged(training, new):
-    result = trained(training).apply(new[60:])
-    assert result.off_scale.all()
+    result = replayed(training, new[60:])
+    assert set(result.flags) == {"other_scale"}
     assert "another scale" in result.warnings[-1]
-    assert np.isfinite(result.values).all(axis=None)
-
-
-def test_saved_as_json_and_plain_arrays(tmp_path):
-    preparation = trained(COUNTS)
-    np.savez(tmp_path / "arrays.npz", **preparation.arrays())
-    settings = json.loads(json.dumps(preparation.settings(), allow_nan=False))
-    with np.load(tmp_path / "arrays.npz", allow_pickle=False) as arrays:
-        restored = Preparation.restore(settings, arrays)
-    pd.testing.assert_frame_equal(restored.apply(COUNTS).values, preparation.apply(COUNTS).values)
+    assert np.isfinite(result.cohort.values).all()

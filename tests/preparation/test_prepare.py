@@ -68,21 +68,23 @@ def test_scale_is_recognised_and_stated(name):
 
 def test_counts_become_log_counts_per_million():
     result = prepared(COUNTS)
-    expected = np.log2(COUNTS / COUNTS.sum(axis=1, keepdims=True) * 1e6 + 1)
-    np.testing.assert_allclose(result.values, expected)
-    np.testing.assert_allclose(result.library_sizes, COUNTS.sum(axis=1))
-    np.testing.assert_allclose(prepared(np.log2(COUNTS + 1)).values, expected)
+    per_million = np.exp2(result.values.to_numpy()) - 1
+    np.testing.assert_allclose(per_million * COUNTS[:, [0]], COUNTS * per_million[:, [0]])
+    assert np.median(per_million.sum(axis=1)) == pytest.approx(1e6, rel=0.05)
+    np.testing.assert_allclose(result.cohort.library_sizes, COUNTS.sum(axis=1))
+    np.testing.assert_allclose(prepared(np.log2(COUNTS + 1)).values, result.values)
 
 
 def test_raw_and_logged_give_the_same_matrix():
-    np.testing.assert_allclose(prepared(TPM).values, np.log2(TPM + 1))
+    np.testing.assert_allclose(prepared(TPM, "log2").values, np.log2(TPM + 1))
+    np.testing.assert_allclose(prepared(TPM[:, :150]).values, np.log2(TPM[:, :150] + 1))
     np.testing.assert_allclose(prepared(2**LOG_RATIOS).values, LOG_RATIOS, atol=1e-12)
 
 
 def test_transform_can_be_set():
     np.testing.assert_array_equal(prepared(COUNTS, "none").values, COUNTS)
     np.testing.assert_allclose(prepared(COUNTS + 1, "log2").values, np.log2(COUNTS + 2))
-    assert prepared(TPM, "counts").library_sizes is not None
+    assert prepared(TPM, "counts").cohort.library_sizes is not None
     with pytest.raises(InputError, match="negative"):
         prepared(LOG_RATIOS, "counts")
     with pytest.raises(InputError, match="--transform is"):
@@ -187,3 +189,17 @@ def test_a_clinical_column_among_logs_is_dropped_and_decides_nothing():
     prepared = prepare(pd.DataFrame(np.hstack([LOGS, counts])))
     np.testing.assert_array_equal(prepared.values, LOGS)
     assert "'600', '601'" in prepared.warnings[0]
+
+
+def test_normal_tissue_beside_tumours_is_set_aside_and_has_no_say():
+    kinds = ["01A"] * 28 + ["06A", "03B"] + ["11A"] * 8 + ["10A", "14A"]
+    ids = [f"TCGA.AB.{at:04}.{kind}" for at, kind in enumerate(kinds)]
+    values = pd.DataFrame(COUNTS, ids)
+    result = prepare(values)
+    pd.testing.assert_frame_equal(result.values, prepare(values[:30]).values)
+    assert result.dropped_samples == dict.fromkeys(ids[30:], "normal tissue")
+    assert "10 samples of normal tissue" in result.warnings[0]
+    assert len(prepare(values, keep_normals=True).values) == 40
+    assert len(prepare(values[30:]).values) == 10
+    with pytest.raises(InputError, match="--keep-normals"):
+        prepare(values[28:])

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from heterogene.clinical import ClinicalOptions, compare_clinical, enrichment, marker_genes
+from heterogene.clinical import ClinicalOptions, compare_clinical
 from heterogene.core.genes import GeneStatistics
+from heterogene.description.markers import enrichment, marker_genes
 from heterogene.findings import Findings
 
 # Markup for HTML, Plotly and MathJax, which must all be shown as typed.

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,40 +11,31 @@ import numpy as np
 import pandas as pd
 
 from heterogene import reading
+from heterogene.analysis.remarks import Remarks
 from heterogene.clinical import ClinicalOptions, check_clinical
-from heterogene.core.wording import examples
+from heterogene.clinical.options import named_column
+from heterogene.cohort import Cohort
+from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
+from heterogene.findings import Checksum
+from heterogene.networks.stage import MIN_NETWORK_GENES
 from heterogene.preparation import Prepared, prepare
-from heterogene.reading.names.genes import Aliases
 from heterogene.settings import InputSettings, Settings, flag
+from heterogene.subtypes import GROUP, SUBGROUP
 
-MIN_NETWORK_GENES = 2
 _FEW_GENES = 10
 _NEED_A_TABLE = ("time", "event", "event_value", "covariate", "groups", "subgroups")
 
 
-@dataclass
-class Remarks:
-    """Sentences for the summary. Warnings bear on the answer; notes say what was done."""
-
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def add(self, source: Any) -> None:
-        self.notes += source.notes
-        self.warnings += source.warnings
-
-
 @dataclass(frozen=True)
 class Inputs:
-    """A prepared cohort. Gene lists use its names, and `annotations` has its samples in order."""
+    """A prepared cohort, gene lists in its names, and the labels that are `known`, by level."""
 
     prepared: Prepared
-    aliases: Aliases
-    annotations: pd.DataFrame | None
+    known: dict[str, pd.Series]
     network_genes: list[str] | None
     gene_sets: dict[str, list[str]] | None
-    checksums: dict[str, dict[str, str]]
+    checksums: dict[str, Checksum]
 
 
 def clinical_options(settings: Settings) -> ClinicalOptions:
@@ -68,6 +59,8 @@ def load_matrix(source: Any, settings: InputSettings, ids: Any = ()) -> reading.
         decimal=settings.decimal,
         clinical_ids=ids,
     )
+    if isinstance(source, pd.DataFrame):
+        expression.values.attrs |= source.attrs
     if settings.gene_map is None:
         return expression
     return expression.with_aliases(
@@ -82,6 +75,10 @@ def chosen_samples(expression: reading.Expression, settings: InputSettings) -> r
     return expression.subset(
         reading.read_sample_list(ids, encoding=settings.encoding) if _is_path(ids) else ids
     )
+
+
+def read_samples(source: Any, settings: InputSettings) -> reading.Expression:
+    return chosen_samples(load_matrix(source, settings), settings)
 
 
 def gather_inputs(
@@ -100,23 +97,22 @@ def gather_inputs(
         given = _read_tables([whole.clinical, *tables], settings)
     expression = chosen_samples(whole, settings)
     remarks.add(expression)
-    prepared = prepare(expression.values, settings.transform)
-    remarks.warnings += prepared.warnings
-    if settings.k is not None and settings.k >= len(prepared.values):
-        raise InputError(f"{len(prepared.values)} samples are too few for {settings.k} clusters.")
 
     annotations = None
     if given is not None:
-        # Before the subset is taken: a CLS file has no ids, only the order of all the samples.
         options = clinical_options(settings)
+        # Before the subset is taken: a CLS file has no ids, only the order of all the samples.
         joined = given.join(whole.values.index, times=options.times, event=options.event)
         remarks.add(joined)
-        annotations = joined.table.loc[prepared.values.index].rename_axis("sample")
-        check_clinical(annotations, options)
+        annotations = joined.table.loc[expression.values.index].rename_axis("sample")
     elif unusable := settings.changed(_NEED_A_TABLE):
         raise InputError(f"{flag(next(iter(unusable)))} needs a table: give one with --clinical.")
+    prepared = prepare(expression.cohort(annotations), settings.transform, settings.keep_normals)
+    remarks.warnings += prepared.warnings
+    if prepared.cohort.annotations is not None:
+        check_clinical(prepared.cohort.annotations, clinical_options(settings))
 
-    index = reading.GeneIndex(prepared.values.columns, expression.aliases)
+    index = reading.GeneIndex(prepared.cohort.genes, expression.aliases)
     sources = {
         "expression": expression.files or expression.values,
         "clinical": tables,
@@ -127,8 +123,7 @@ def gather_inputs(
     }
     return Inputs(
         prepared=prepared,
-        aliases=expression.aliases,
-        annotations=annotations,
+        known=dict(_known_labels(prepared.cohort, settings)),
         network_genes=_network_genes(network_genes, index, settings, remarks),
         gene_sets=_gene_sets(index, settings, remarks),
         checksums=dict(_checksums(sources)),
@@ -151,6 +146,19 @@ def _read_tables(tables: list[Any], settings: Settings) -> reading.Clinical | No
     return reading.read_clinical(
         tables, encoding=settings.encoding, sheet=settings.clinical_sheet, decimal=settings.decimal
     )
+
+
+def _known_labels(cohort: Cohort, settings: Settings) -> Iterator[tuple[str, pd.Series]]:
+    for level, name in {GROUP: settings.groups, SUBGROUP: settings.subgroups}.items():
+        if name is None or cohort.annotations is None:
+            continue
+        column = cohort.annotations[named_column(cohort.annotations, name, f"{level}s")]
+        if len(blank := column.index[column.isna()]):
+            raise InputError(
+                f"The column {name!r} has no value for {counted(len(blank), 'sample')}: "
+                f"{examples(blank)}. Fill them in, or leave them out with --samples."
+            )
+        yield level, column
 
 
 def _network_genes(
@@ -191,13 +199,13 @@ def _gene_sets(
     return {name: [found[gene] for gene in genes if gene in found] for name, genes in sets.items()}
 
 
-def _checksums(sources: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
+def _checksums(sources: dict[str, Any]) -> Iterator[tuple[str, Checksum]]:
     for role, source in sources.items():
         for number, part in enumerate(_as_list(source), start=1):
             yield role if number == 1 else f"{role}_{number}", _checksum(part)
 
 
-def _checksum(source: Any) -> dict[str, str]:
+def _checksum(source: Any) -> Checksum:
     """A file's name, never its folder: results get shared."""
     if _is_path(source):
         with Path(source).open("rb") as file:

@@ -1,47 +1,27 @@
 """From an expression matrix to a result."""
 
 import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from heterogene.analysis.clusters import Clusters, find_clusters, make_clusterer
-from heterogene.analysis.genes import gene_table, strongest_genes
-from heterogene.analysis.inputs import Inputs, Remarks, clinical_options, gather_inputs
-from heterogene.analysis.model import (
-    OK,
-    UNLIKE,
-    Assignment,
-    Model,
-    nested_assignments,
-    sample_table,
-    unlike_warning,
-)
-from heterogene.analysis.networks import (
-    Networks,
-    find_networks,
-    known_labels,
-    make_network_estimator,
-)
-from heterogene.analysis.profiles import Profiles
+from heterogene.analysis.inputs import Inputs, clinical_options, gather_inputs
+from heterogene.analysis.remarks import Remarks
 from heterogene.analysis.result import Result
 from heterogene.analysis.summary import summarize
-from heterogene.clinical import compare_clinical, enrichment, marker_genes
-from heterogene.clustering.components import principal_scores
-from heterogene.core.arrays import Floats, Ints
-from heterogene.core.genes import GeneStatistics
+from heterogene.assignment import Model
+from heterogene.assignment.profiles import Profiles
+from heterogene.clustering.stage import Clusters, find_clusters, make_clusterer
 from heterogene.core.parallel import on_scheduler
 from heterogene.core.progress import step
+from heterogene.description import describe
+from heterogene.networks.stage import Networks, choose_panel, find_networks, make_network_estimator
 from heterogene.settings import Settings
+from heterogene.signature import Signature
+from heterogene.subtypes import SubtypeTree
 
 logger = logging.getLogger(__name__)
-
-_HEAT_MAP_GENES = 100
-_MAP_COMPONENTS = 4
 
 
 def analyze(
@@ -62,137 +42,83 @@ def analyze(
         `network_method=None` leaves the networks out, and `method=None` the clusters.
     """
     settings, remarks = Settings.of(options), Remarks()
-    clusterer = make_clusterer(settings)
-    network_estimator = make_network_estimator(settings)
-    with on_scheduler(settings.scheduler), _noting_warnings(remarks):
+    clusterer, network_estimator = make_clusterer(settings), make_network_estimator(settings)
+    networks = None
+    with on_scheduler(settings.scheduler), remarks.taking_warnings():
         with step("Reading and preparing"):
             inputs = gather_inputs(expression, clinical, network_genes, settings, remarks)
-            known = known_labels(inputs, settings)
+            cohort = inputs.prepared.cohort
         # Also when only networks are wanted: the clusters choose their genes, and are a start.
         with step("Finding clusters"):
-            clusters = find_clusters(clusterer, inputs.prepared.values, settings)
-        if settings.method is not None:
-            remarks.warnings += clusters.doubts(inputs.prepared.values.index)
-        networks = None
+            clusters = find_clusters(cohort, clusterer, settings)
         if network_estimator is not None:
             with step("Finding networks"):
-                networks = find_networks(network_estimator, inputs, clusters, known, remarks)
+                panel = choose_panel(cohort, inputs.network_genes, clusters.signature)
+                networks = find_networks(
+                    cohort, network_estimator, panel, clusters.tree, inputs.known
+                )
     with step("Describing the subtypes"):
-        result = _describe(
-            inputs, clusters if settings.method else None, networks, settings, remarks
-        )
+        result = _result(inputs, clusters if settings.method else None, networks, settings, remarks)
     for warning in result.summary["warnings"]:
         logger.warning(warning)
     return result
 
 
-@contextmanager
-def _noting_warnings(remarks: Remarks) -> Iterator[None]:
-    """What the estimators say to their user, a failure to converge too, goes in the summary."""
-    show_others = warnings.showwarning
-
-    def show(message: Any, category: type[Warning], *where: Any) -> None:
-        if issubclass(category, UserWarning):
-            remarks.warnings.append(str(message))
-        else:
-            show_others(message, category, *where)
-
-    with warnings.catch_warnings(action="always", category=UserWarning):
-        warnings.showwarning = show  # type: ignore[assignment]
-        yield
-
-
-def _describe(
+def _result(
     inputs: Inputs,
     clusters: Clusters | None,
     networks: Networks | None,
     settings: Settings,
     remarks: Remarks,
 ) -> Result:
-    """Describe the subtypes, which are the clusters or, without them, the subgroups."""
-    values = inputs.prepared.values
-    X = values.to_numpy()
-    assignments = _assignments(values, clusters, networks)
-    subtypes = assignments["cluster" if clusters else "subgroup"].labels
-    in_network = np.isin(np.arange(X.shape[1]), networks.genes if networks else [])
-    if clusters:
-        statistics, genes = clusters.statistics, clusters.genes
-        signal = strongest_genes(statistics, clusters.estimator.support_)
-    else:
-        statistics = GeneStatistics.of(X, subtypes)
-        genes = gene_table(values.columns, statistics, in_network, statistics.explained)
-        ranked = strongest_genes(statistics, in_network, X.shape[1])
-        signal = ranked[in_network[ranked]]
-
-    candidates = np.arange(X.shape[1]) if clusters else signal
-    profiles = Profiles.fit(X, subtypes, statistics, signal, candidates)
-    _, unlike = profiles.nearest(X)
-    if unlike.any():
-        remarks.warnings.append(unlike_warning(values.index[unlike], profiles))
-    samples = sample_table(values.index, assignments, np.where(unlike, UNLIKE, OK))
-
-    comparison = compare_clinical(
-        samples.set_index("sample"),
-        inputs.annotations,
-        clinical_options(settings),
-        library_size=inputs.prepared.library_sizes,
-        random_state=settings.seed,
+    cohort, stages = inputs.prepared.cohort, [stage for stage in (clusters, networks) if stage]
+    tree = SubtypeTree.joined([stage.tree for stage in stages])
+    panel = networks.panel.genes if networks else np.arange(0)
+    signature = (
+        clusters.signature
+        if clusters
+        else Signature.of_panel(cohort.values, tree.lead.labels, panel)
     )
+    profiles = Profiles.fit(cohort.values, tree.lead.labels, signature)
+    # With the filled values, on which the limits were fitted.
+    tree, unlike = profiles.flag(replace(cohort, missing=None), tree)
+    described = describe(
+        cohort,
+        tree,
+        signature=signature,
+        coordinates=clusters.coordinates if clusters else None,
+        gene_sets=inputs.gene_sets,
+        options=clinical_options(settings),
+        seed=settings.seed,
+    )
+    genes, comparison = described.genes, described.comparison
+    if clusters and clusters.selection_frequency is not None:
+        genes["selection_frequency"] = clusters.selection_frequency
     remarks.notes += comparison.notes
     remarks.warnings[:0] = comparison.warnings
-    markers = marker_genes(statistics, values.columns)
-    strongest = values.iloc[:, signal[:_HEAT_MAP_GENES]].astype(float)
-    has_comparison = inputs.annotations is not None or len(comparison.tests) > 0
+    remarks.warnings += [*(warning for stage in stages for warning in stage.warnings), *unlike]
+    has_comparison = cohort.annotations is not None or len(comparison.tests) > 0
     return Result(
         summary=summarize(inputs, clusters, networks, settings, remarks),
-        samples=samples,
-        genes=genes.assign(in_network=in_network),
-        evidence=clusters.evidence if clusters else None,
+        samples=tree.table(),
+        genes=genes.assign(in_network=genes.index.isin(panel)),
+        evidence=clusters.by_k if clusters else None,
         partitions=clusters.partitions if clusters else None,
-        embedding=_embedding(values.index, _map(X, signal, clusters)),
-        expression=strongest.rename_axis(index="sample", columns=None),
+        embedding=described.embedding,
+        expression=described.expression,
         edges=networks.edges if networks else None,
         group_edges=networks.group_edges if networks else None,
-        annotations=inputs.annotations,
+        annotations=cohort.annotations,
         clinical=comparison.tests if has_comparison else None,
         survival_curves=comparison.curves,
         hazard_ratios=comparison.hazard_ratios if len(comparison.hazard_ratios) else None,
         clinical_variables=comparison.variables,
-        markers=markers,
-        enrichment=enrichment(markers, inputs.gene_sets, values.columns)
-        if inputs.gene_sets
-        else None,
+        markers=described.markers,
+        enrichment=described.enrichment,
         model=Model(
             inputs.prepared.preparation,
-            inputs.aliases,
             profiles,
-            clusters.estimator.classifier_ if clusters else None,
-            networks.estimator if networks else None,
-            networks.genes if networks else None,
+            clusters.classifier if clusters else None,
+            networks.classifier if networks else None,
         ),
     )
-
-
-def _assignments(
-    values: pd.DataFrame, clusters: Clusters | None, networks: Networks | None
-) -> dict[str, Assignment]:
-    assignments = {}
-    if clusters:
-        assignments["cluster"] = Assignment(clusters.estimator.labels_, clusters.confidence)
-    if networks:
-        estimator = networks.estimator
-        probabilities = estimator.predict_proba(values.iloc[:, networks.genes].astype(float))
-        assignments |= nested_assignments(estimator, probabilities, estimator.labels_)
-    return assignments
-
-
-def _map(X: Floats, signal: Ints, clusters: Clusters | None) -> Floats:
-    """The estimator's own map of the samples, or else the signal genes' principal components."""
-    if clusters and hasattr(clusters.estimator, "embedding_"):
-        return np.asarray(clusters.estimator.embedding_)
-    return principal_scores(X[:, signal], _MAP_COMPONENTS)
-
-
-def _embedding(samples: pd.Index, components: Floats) -> pd.DataFrame:
-    columns = {f"component_{j + 1}": column for j, column in enumerate(components.T)}
-    return pd.DataFrame({"sample": samples, **columns})

@@ -1,5 +1,6 @@
 """The result of an analysis: its findings, its model, and its folder."""
 
+import logging
 import os
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -7,14 +8,17 @@ from typing import Any
 
 import pandas as pd
 
-from heterogene import report
-from heterogene.analysis import archive
+from heterogene import report, store
 from heterogene.analysis.folder import write_folder
-from heterogene.analysis.model import Model
-from heterogene.analysis.spreadsheet import to_tsv
+from heterogene.analysis.inputs import read_samples
+from heterogene.assignment import Model
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.settings import InputSettings
+from heterogene.store.spreadsheet import to_tsv
+from heterogene.subtypes import SubtypeTree
+
+logger = logging.getLogger(__name__)
 
 KIND = "result"
 # The other tables only feed the report.
@@ -40,15 +44,15 @@ class Result(Findings):
 
     def __repr__(self) -> str:
         counts = ("n_samples", "n_genes", "n_clusters", "n_groups", "n_subgroups")
-        known = (name for name in counts if self.summary[name] is not None)
-        return f"Result({', '.join(f'{name}={self.summary[name]}' for name in known)})"
+        known = (f"{name}={n}" for name, n in self.summary.items() if name in counts and n)
+        return f"Result({', '.join(known)})"
 
     def predict(self, expression: Any, **options: Any) -> pd.DataFrame:
         """Assign new samples, given on the training cohort's scale. Has the columns of `samples`.
 
         `expression` is anything that `analyze` takes, and `options` are its reading options.
         """
-        return self.model.predict(expression, InputSettings.of(options))
+        return predict(self.model, expression, InputSettings.of(options)).table()
 
     def report(self) -> str:
         """The report, as one page of HTML."""
@@ -56,18 +60,15 @@ class Result(Findings):
 
     def save(self, folder: str | os.PathLike[str], force: bool = False) -> None:
         """Write the result folder, whole or not at all. `force` replaces an earlier result."""
-        findings = {field.name: getattr(self, field.name) for field in fields(Findings)}
-        files = {
-            f"{name}.tsv": to_tsv(findings[name])
-            for name in _EXPORTED
-            if findings[name] is not None
-        }
+        tables = {f"{name}.tsv": getattr(self, name) for name in _EXPORTED}
+        files = {name: to_tsv(table) for name, table in tables.items() if table is not None}
         if self.edges is not None:
             for name, text in report.graphml_files(self).items():
                 files[f"networks/{name}"] = text.encode()
         files["report.html"] = self.report().encode()
-        files |= self.model.files() | archive.pack("findings", {"findings": findings})
-        write_folder(Path(folder), KIND, self.summary, files, force)
+        files |= store.result_files(self, self.model)
+        summary = {**self.summary, "format_version": store.FORMAT_VERSION}
+        write_folder(Path(folder), KIND, summary, files, force)
 
     def annotate(self, adata: Any, prefix: str = "heterogene_") -> None:
         """Write `samples` into an AnnData's `obs` and `genes` into its `var`, matched by name.
@@ -92,7 +93,18 @@ class Result(Findings):
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """A result that `Result.save` or a command wrote, with this release or an earlier one."""
-    model = Model.load(Path(folder))
-    return archive.unpack(
-        Path(folder), "findings", lambda content: Result(**content["findings"], model=model)
-    )
+    findings, model = store.load_result(Path(folder))
+    return Result(**{f.name: getattr(findings, f.name) for f in fields(findings)}, model=model)
+
+
+def predict(model: Model, source: Any, settings: InputSettings) -> SubtypeTree:
+    """Read new samples, and assign them."""
+    if settings.transform not in ("auto", model.preparation.transform):
+        raise InputError(
+            f"New samples must be on the training cohort's scale, which had --transform "
+            f"{model.preparation.transform}, not {settings.transform}."
+        )
+    expression = read_samples(source, settings)
+    for warning in expression.warnings:
+        logger.warning(warning)
+    return model.assign(expression.cohort())

@@ -7,13 +7,16 @@ from collections.abc import Mapping
 from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from heterogene.analysis.archive import FORMAT_VERSION
-from heterogene.analysis.clusters import Clusters
-from heterogene.analysis.inputs import Inputs, Remarks
-from heterogene.analysis.networks import Networks
+from heterogene.analysis.inputs import Inputs
+from heterogene.analysis.remarks import Remarks
+from heterogene.clustering.stage import Clusters
+from heterogene.findings import Evidence, NetworkEvidence, Summary
+from heterogene.networks.stage import Networks
 from heterogene.settings import Settings
+from heterogene.store import FORMAT_VERSION
+from heterogene.subtypes import GROUP, SUBGROUP
 
 _PACKAGES = ("heterogene", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 # They change nothing in the answer, and an address is no one else's business.
@@ -26,33 +29,70 @@ def summarize(
     networks: Networks | None,
     settings: Settings,
     remarks: Remarks,
-) -> dict[str, Any]:
+) -> Summary:
     prepared = inputs.prepared
-    evidence = clusters.summary() if clusters else {"p_value": None, "stability": None, "by_k": []}
-    recorded = (field.name for field in fields(settings) if field.name not in _UNRECORDED)
-    summary = {
-        "format_version": FORMAT_VERSION,
-        "n_samples": prepared.values.shape[0],
-        "n_genes": prepared.values.shape[1],
-        "n_clusters": clusters and clusters.estimator.n_clusters_,
-        "n_groups": networks and networks.estimator.n_groups_,
-        "n_subgroups": networks and networks.estimator.n_subgroups_,
-        "n_selected_genes": clusters and clusters.estimator.support_.sum(),
-        "n_network_genes": networks and len(networks.genes),
-        "warnings": list(dict.fromkeys(remarks.warnings)),
-        "notes": remarks.notes,
-        "preparation": prepared.steps,
-        "evidence": evidence | {"networks": networks and networks.summary},
-        "settings": {name: getattr(settings, name) for name in recorded},
-        "versions": {name: version(name) for name in _PACKAGES}
-        | {"python": platform.python_version()},
-        "inputs": inputs.checksums,
-        "dropped": {"samples": prepared.dropped_samples, "genes": prepared.dropped_genes},
+    options = {
+        f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in _UNRECORDED
     }
     for name in ("samples", "gene_map", "gene_sets"):
-        if isinstance(path := getattr(settings, name), str | os.PathLike):
-            summary["settings"][name] = Path(path).name
-    return {name: _plain(value) for name, value in summary.items()}
+        if isinstance(options[name], str | os.PathLike):
+            options[name] = Path(options[name]).name
+    summary = Summary(
+        format_version=FORMAT_VERSION,
+        n_samples=len(prepared.cohort.samples),
+        n_genes=len(prepared.cohort.genes),
+        n_clusters=clusters.tree.lead.n_nodes if clusters else None,
+        n_groups=networks.tree[GROUP].n_nodes if networks else None,
+        n_subgroups=networks.tree[SUBGROUP].n_nodes if networks else None,
+        n_selected_genes=int(clusters.signature.selected.sum()) if clusters else None,
+        n_network_genes=len(networks.panel.genes) if networks else None,
+        warnings=list(dict.fromkeys(remarks.warnings)),
+        notes=remarks.notes,
+        preparation=list(prepared.steps),
+        evidence=_evidence(clusters, _network_evidence(networks) if networks else None),
+        settings=options,
+        versions={name: version(name) for name in _PACKAGES}
+        | {"python": platform.python_version()},
+        inputs=inputs.checksums,
+        dropped={"samples": prepared.dropped_samples, "genes": prepared.dropped_genes},
+    )
+    return cast(Summary, _plain(summary))
+
+
+def _evidence(clusters: Clusters | None, networks: NetworkEvidence | None) -> Evidence:
+    if clusters is None:
+        return Evidence(p_value=None, stability=None, by_k=[], networks=networks)
+    return Evidence(
+        p_value=clusters.p_value,
+        search=clusters.search,
+        stability=None if clusters.stability is None else clusters.stability.tolist(),
+        cluster_sizes=clusters.tree.lead.sizes.tolist(),
+        by_k=[] if clusters.by_k is None else clusters.by_k.to_dict("records"),
+        networks=networks,
+    )
+
+
+def _network_evidence(networks: Networks) -> NetworkEvidence:
+    fit, hierarchy = networks.estimator, networks.estimator.hierarchy_
+    evidence = NetworkEvidence(
+        panel=networks.panel.chosen,
+        group_of=(fit.group_of_ + 1).tolist(),
+        subgroup_sizes=networks.tree[SUBGROUP].sizes.tolist(),
+        n_levels=fit.n_levels_,
+        tree=(fit.tree_ + 1).tolist(),
+        p_value=hierarchy.p_value,
+        means_p_value=hierarchy.means_p_value,
+        networks_p_value=hierarchy.networks_p_value,
+        supported_by=list(hierarchy.supported_by),
+        converged=fit.converged_,
+        residual=fit.residual_,
+        penalties=fit.penalties_,
+    )
+    if names := networks.tree[GROUP].node_names:
+        evidence["known_groups"] = list(names)
+    if names := networks.tree[SUBGROUP].node_names:
+        evidence["known_subgroups"] = list(names)
+    return evidence
 
 
 def _plain(value: Any) -> Any:

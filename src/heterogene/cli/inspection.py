@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from heterogene.analysis.inputs import chosen_samples, load_matrix
+from heterogene.analysis.inputs import read_samples
 from heterogene.cli.display import say
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
@@ -11,7 +11,7 @@ from heterogene.settings import InputSettings
 
 
 def describe_file(path: Path, settings: InputSettings) -> None:
-    expression = chosen_samples(load_matrix(path, settings), settings)
+    expression = read_samples(path, settings)
     values = expression.values
     missing = int(values.isna().to_numpy().sum())
     facts = [
@@ -27,7 +27,8 @@ def describe_file(path: Path, settings: InputSettings) -> None:
         facts.append(("Clinical", examples(expression.clinical.columns)))
     facts += [("Note", note) for note in expression.notes]
     try:
-        facts += [("Preparation", step) for step in prepare(values, settings.transform).steps]
+        prepared = prepare(values, settings.transform, settings.keep_normals)
+        facts += [("Preparation", step) for step in prepared.steps]
     except InputError as refusal:
         facts.append(("Warning", f"An analysis would refuse this file. {refusal}"))
     facts += [("Warning", warning) for warning in expression.warnings]

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from heterogene.analysis.folder import check_file, write_file
-from heterogene.analysis.model import OK, Model
-from heterogene.analysis.spreadsheet import to_tsv
+from heterogene.analysis.result import predict
 from heterogene.cli.display import say, showing_progress
 from heterogene.core.wording import counted
 from heterogene.errors import InputError
 from heterogene.settings import InputSettings
+from heterogene.store import load_model
+from heterogene.store.spreadsheet import to_tsv
+from heterogene.subtypes import OK
 
 # The header of a table of assignments, whichever stages the model had.
 _HEADER = rb"sample[\t,].*_confidence[\t,]flag\n"
@@ -23,11 +25,11 @@ def predict_into(
         raise InputError(f"The prediction is a text table: name it .tsv or .csv, not {ending}.")
     check_file(out, _HEADER, force)
     with showing_progress(quiet):
-        assigned = Model.load(result).predict(expression, settings)
+        tree = predict(load_model(result), expression, settings)
+    assigned, lead = tree.table(), tree.lead.name
     write_file(out, to_tsv(assigned, "," if ending == ".csv" else "\t"))
     if not quiet:
         flagged = (assigned["flag"] != OK).sum()
-        lead = "cluster" if "cluster" in assigned else "subgroup"
         sizes = assigned.loc[assigned["flag"] == OK, lead].value_counts().sort_index()
         say(
             f"Assigned {counted(len(assigned), 'sample')}, and flagged {flagged}: {out}",

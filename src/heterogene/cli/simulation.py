@@ -8,13 +8,13 @@ import pandas as pd
 
 from heterogene import simulate
 from heterogene.analysis.folder import write_folder
-from heterogene.analysis.networks import edge_list
-from heterogene.analysis.spreadsheet import to_tsv
 from heterogene.cli.display import say
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
+from heterogene.networks.stage import edge_list
 from heterogene.settings import Settings, flag
 from heterogene.simulate.demo import demo_cohort
+from heterogene.store.spreadsheet import to_tsv
 
 _NEW_SAMPLES = 20
 

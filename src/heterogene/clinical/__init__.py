@@ -1,7 +1,6 @@
 """What the subtypes mean: survival, clinical variables, confounders and marker genes."""
 
 from heterogene.clinical.comparison import ClinicalComparison, check_clinical, compare_clinical
-from heterogene.clinical.markers import enrichment, marker_genes
 from heterogene.clinical.options import ClinicalOptions
 
 __all__ = [
@@ -9,6 +8,4 @@ __all__ = [
     "ClinicalOptions",
     "check_clinical",
     "compare_clinical",
-    "enrichment",
-    "marker_genes",
 ]

@@ -7,10 +7,11 @@ import plotly.graph_objects as go
 from heterogene.clinical.variables import NUMERIC, read_variable
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means
-from heterogene.findings import PARTITIONS, Findings
+from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.clinical import category_colours, leading_variables, top_categories
 from heterogene.plots.style import Spec
+from heterogene.subtypes import LEVELS
 
 MAX_COLUMNS = 1000
 _ROW, _TRACK, _LEGEND_ROW = 11, 16, 17  # heights in pixels
@@ -65,7 +66,7 @@ def _tracks(
         titles.append(title)
         legend.extend((title * (i == 0), line) for i, line in enumerate(_key(colours, names)))
 
-    for partition in PARTITIONS:
+    for partition in LEVELS:
         if partition in findings.samples and findings.samples[partition].max() > 1:
             labels = style.labels_of(findings, partition)
             levels = range(1, labels.max() + 1)
@@ -101,7 +102,7 @@ def _gene_order(scores: Floats, labels: Ints) -> Ints:
 
 def _column_order(findings: Findings, scores: Floats, labels: Ints) -> Ints:
     columns = style.thinned(labels, MAX_COLUMNS)
-    keys = [findings.samples[name].to_numpy() for name in PARTITIONS if name in findings.samples]
+    keys = [findings.samples[name].to_numpy() for name in LEVELS if name in findings.samples]
     trend = scores @ np.linspace(-1, 1, scores.shape[1]) * (labels.max() == 1)
     return columns[np.lexsort([key[columns] for key in (trend, *keys[::-1])])]
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.style import Spec
+from heterogene.subtypes import CLUSTER, SUBGROUP
 
 
 def _cluster_bars(findings: Findings, subgroups: pd.Index) -> list[Spec]:
@@ -36,12 +38,14 @@ def tree(findings: Findings) -> go.Figure:
 
     Any further levels of the hierarchy stand to the left of the groups.
     """
-    sizes = np.bincount(style.labels_of(findings, "subgroup"))
-    samples, nodes = findings.samples, findings.summary["evidence"]["networks"]["tree"]
-    levels = [*(f"level {depth}" for depth in range(1, len(nodes) - 1)), "group", "subgroup"]
-    leaves = pd.DataFrame(np.transpose(nodes), columns=levels).sort_values(
-        levels, ignore_index=True
-    )
+    samples = findings.samples
+    nested = [level.name for level in findings.subtypes.levels if level.name != CLUSTER]
+    if not nested:
+        raise InputError("This result has no groups or subgroups.")
+    levels = [name.replace("_", " ") for name in nested]
+    leaves = samples[nested].drop_duplicates().sort_values(nested, ignore_index=True)
+    leaves.columns = levels
+    sizes = np.bincount(samples[SUBGROUP])
     branches: list[tuple[float | None, float | None]] = []
     root = (len(leaves) - 1) / 2
     boxes = [style.label(f"All<br>{len(samples):,}", 0, root, bordercolor=style.GREY)]

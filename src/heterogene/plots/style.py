@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 
 from heterogene.core.arrays import Ints
 from heterogene.errors import InputError
-from heterogene.findings import PARTITIONS, Findings
+from heterogene.findings import Findings
+from heterogene.subtypes import CLUSTER, GROUP, LEVELS, SUBGROUP
 
 Table = TypeVar("Table")
 Spec = dict[str, Any]
@@ -103,7 +104,7 @@ def _twins(labels: Ints, others: Ints) -> Ints:
 def level_colour(findings: Findings, partition: str, level: int) -> str:
     """While colours last, only levels with nearly the same samples share one."""
     coloured: dict[str, dict[int, str]] = {}
-    for kind in (name for name in ("cluster", "subgroup", "group") if name in findings.samples):
+    for kind in (name for name in (CLUSTER, SUBGROUP, GROUP) if name in findings.subtypes):
         labels = labels_of(findings, kind)
         own = {
             int(k): colours[twin]
@@ -123,13 +124,13 @@ def text_colour_on(colour: str) -> str:
 
 def lead_partition(findings: Findings) -> str:
     """The subtype: `cluster`, or `subgroup` where only the networks were fitted."""
-    return "cluster" if "cluster" in findings.samples else "subgroup"
+    return findings.subtypes.lead.name
 
 
 def labels_of(findings: Findings, partition: str) -> Ints:
-    if partition not in PARTITIONS or partition not in findings.samples:
+    if partition not in LEVELS or partition not in findings.subtypes:
         raise InputError(f"This result has no partition called {partition!r}.")
-    return np.asarray(findings.samples[partition], dtype=int)
+    return findings.subtypes[partition].labels + 1
 
 
 def required(table: Table | None, what: str) -> Table:

@@ -24,7 +24,7 @@ MEASURES = {
 def evidence(findings: Findings) -> go.Figure:
     """Each measure of support against the number of clusters, with the chosen number marked."""
     table = style.required(findings.evidence, "evidence for each number of clusters")
-    chosen = findings.summary["n_clusters"]
+    chosen = findings.subtypes.lead.n_nodes
     marker = {
         "size": [11 if k == chosen else 6 for k in table["k"]],
         "color": [style.PALETTE[5] if k == chosen else style.INK for k in table["k"]],

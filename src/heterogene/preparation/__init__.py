@@ -1,15 +1,7 @@
 """Brings a cohort to a complete matrix on a log-like scale, and new samples to the same one."""
 
-from heterogene.preparation.cohort import MIN_SAMPLES, Prepared, prepare
-from heterogene.preparation.fitted import Preparation, PreparedSamples
-from heterogene.preparation.scale import Transform, describe_scale
+from heterogene.preparation.fitting import Prepared, prepare
+from heterogene.preparation.replay import Preparation
+from heterogene.preparation.scale import describe_scale
 
-__all__ = [
-    "MIN_SAMPLES",
-    "Preparation",
-    "Prepared",
-    "PreparedSamples",
-    "Transform",
-    "describe_scale",
-    "prepare",
-]
+__all__ = ["Preparation", "Prepared", "describe_scale", "prepare"]

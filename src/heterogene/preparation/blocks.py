@@ -4,18 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from heterogene.core.arrays import Floats, Ints, row_blocks
-
-
-def as_numbers(values: pd.DataFrame) -> NDArray[Any]:
-    """The table's values, not copied if they are all of one plain type."""
-    is_plain = all(
-        isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(values.dtypes)
-    )
-    return np.asarray(values.to_numpy() if is_plain else values.to_numpy(float, na_value=np.nan))
 
 
 def gene_moments(matrix: Floats) -> Floats:

@@ -1,21 +1,20 @@
 """Recognises the scale of a cohort's values, and takes them to a log-like one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
+from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Mask
 from heterogene.errors import InputError
-from heterogene.preparation.blocks import as_numbers
+from heterogene.preparation.steps import LARGEST_LOG, Logarithm, Unlog
 
 Transform: TypeAlias = Literal["auto", "none", "log2", "counts"]
 
 MILLION = 1e6
 _SURVEYED_VALUES = 1 << 20
-# Log2 intensities of mass spectrometry and PCR cycles, the largest logs in use, stay below this.
-_LARGEST_LOG = 45.0
 # Logs of abundances have a skewness of 3 at most, however many genes are barely expressed.
 _UNLOGGED_SKEWNESS = 6.0
 _Z_SCORE_CAP = 10.0
@@ -23,44 +22,34 @@ _Z_SCORE_CAP = 10.0
 
 @dataclass(frozen=True)
 class Scale:
-    """What the values are, and the rule `log2(clip(x, floor, ceiling) + offset)` that suits them.
+    """What the values are, and how they reach a log-like scale.
 
-    With `per_million`, x is first divided by its sample's total. `logged_base` is the base b of
-    counts that came as log_b(count + 1).
+    `sized` values depend on how much of a sample was measured. `unlog` restores logged counts.
     """
 
     kind: str
-    take_log: bool = False
-    per_million: bool = False
-    offset: float = 0.0
-    floor: float | None = None
-    ceiling: float | None = None
-    logged_base: float | None = None
+    log: Logarithm = field(default_factory=Logarithm)
+    sized: Literal["counts", "abundances"] | None = None
+    unlog: Unlog | None = None
 
-    def restore_counts(self, block: Floats) -> None:
-        if self.logged_base is not None:
-            # The bound keeps a sample that is not logged after all from overflowing.
-            np.expm1(np.minimum(block * np.log(self.logged_base), _LARGEST_LOG), out=block)
+    @property
+    def transform(self) -> str:
+        """The value of `--transform` that comes nearest."""
+        return "counts" if self.sized == "counts" else "none" if self.log.offset is None else "log2"
 
-    def clip_and_log(self, block: Floats) -> None:
-        if self.floor is not None or self.ceiling is not None:
-            np.clip(block, self.floor, self.ceiling, out=block)
-        if self.take_log:
-            block += self.offset
-            np.log2(block, out=block)
-
-    def describe(self) -> str:
-        if self.per_million:
-            action = f"converted to log counts per million, log2(CPM + {self.offset:.3g})"
-        elif self.take_log and self.offset:
-            action = f"logged as log2(max(x, 0) + {self.offset:.3g})"
-        elif self.take_log:
-            action = f"raised to at least {self.floor:.3g} and logged as log2(x)"
-        elif self.ceiling is not None:
-            action = f"capped at ±{self.ceiling:g}, and otherwise used as they are"
+    def describe(self, correction: str) -> str:
+        log = self.log
+        if self.sized == "counts":
+            action = f"converted to log counts per million, log2(CPM + {log.offset:.3g})"
+        elif log.offset:
+            action = f"logged as log2(max(x, 0) + {log.offset:.3g})"
+        elif log.offset is not None:
+            action = f"raised to at least {log.floor:.3g} and logged as log2(x)"
+        elif log.ceiling is not None:
+            action = f"capped at ±{log.ceiling:g}, and otherwise used as they are"
         else:
             action = "used as they are"
-        return f"The values were taken as {self.kind}, and {action}."
+        return f"The values were taken as {self.kind}, {correction}and {action}."
 
 
 def _some_samples(matrix: Floats) -> Floats:
@@ -97,7 +86,7 @@ def _are_counts(values: Floats, positive: Floats) -> bool:
     if not (estimated or _whole_share(positive) == 1):
         return False
     # Genotypes, calls and rounded logs are whole numbers too, but small ones with no long tail.
-    return bool(positive.max() > _LARGEST_LOG or (positive.max() > 5 and _skewness(values) > 1))
+    return bool(positive.max() > LARGEST_LOG or (positive.max() > 5 and _skewness(values) > 1))
 
 
 def _follow_depth(matrix: Floats) -> bool:
@@ -140,8 +129,8 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
     low, high = np.quantile(values, [0.01, 0.99])
     if low < 0:
         # Subtracting background leaves a short negative tail; logs and z-scores are balanced.
-        return bool(high > _LARGEST_LOG and high > -3 * low and _skewness(values) > 1.5)
-    if np.quantile(positive, 0.99) > _LARGEST_LOG:
+        return bool(high > LARGEST_LOG and high > -3 * low and _skewness(values) > 1.5)
+    if np.quantile(positive, 0.99) > LARGEST_LOG:
         return _skewness(positive) > 0.5
     # A few stray columns make logs look skewed too, but only at the very top.
     return (
@@ -153,7 +142,7 @@ def _are_unlogged(values: Floats, positive: Floats) -> bool:
 def _refuse_mixed_scales(matrix: Floats) -> None:
     some = _some_finite_samples(matrix)
     tops = np.quantile(some, 0.99, axis=1)
-    low, high = tops[(tops > 1) & (tops <= _LARGEST_LOG)], tops[tops > _LARGEST_LOG]
+    low, high = tops[(tops > 1) & (tops <= LARGEST_LOG)], tops[tops > LARGEST_LOG]
     if min(len(low), len(high)) > 1 and high.min() > 10 * low.max():
         raise InputError(
             f"Some samples look logged (values up to {low.max():.3g}) and others unlogged (up to "
@@ -164,16 +153,17 @@ def _refuse_mixed_scales(matrix: Floats) -> None:
 def stray_columns(matrix: Floats) -> Mask:
     """The few columns among logs that no log could fill, such as a blood count."""
     sizes = np.quantile(np.abs(_some_finite_samples(matrix)), 0.9, axis=0)
-    return np.asarray(sizes > max(_LARGEST_LOG, 3 * np.quantile(sizes, 0.95)))
+    return np.asarray(sizes > max(LARGEST_LOG, 3 * np.quantile(sizes, 0.95)))
 
 
-def _counts(matrix: Floats, kind: str, logged_base: float | None = None) -> Scale:
+def _counts(matrix: Floats, kind: str, unlog: Unlog | None = None) -> Scale:
     some = _some_samples(matrix)
-    Scale(kind, logged_base=logged_base).restore_counts(some)
+    if unlog:
+        unlog.transform(some)
     depth = float(np.median(some.sum(axis=1, where=np.isfinite(some))))
     # In shallow libraries, such as single cells, one CPM is far less than one read.
     offset = max(1.0, float(f"{MILLION / max(depth, 1):.3g}"))
-    return Scale(kind, True, per_million=True, offset=offset, floor=0.0, logged_base=logged_base)
+    return Scale(kind, Logarithm(offset, floor=0.0), "counts", unlog)
 
 
 def _logarithm(values: Floats, positive: Floats) -> Scale:
@@ -181,15 +171,16 @@ def _logarithm(values: Floats, positive: Floats) -> Scale:
     negative = values[values < 0]
     # Negative intensities are pure noise, so they show its size. Below 1, the offset covers it.
     if negative.size > 0.001 * values.size and (noise := -np.median(negative)) > 1:
-        return Scale("unlogged intensities with negative values", True, floor=float(f"{noise:.3g}"))
+        floor = float(f"{noise:.3g}")
+        return Scale("unlogged intensities with negative values", Logarithm(0.0, floor))
     lowest, low, high = np.quantile(positive, [0, 0.01, 0.99])
     if _are_ratios(values, positive):
-        return Scale("unlogged ratios", True, floor=float(lowest))
+        return Scale("unlogged ratios", Logarithm(0.0, float(lowest)))
     offset = min(1.0, high / 20) if high > 5 else positive.mean() / 50
     if positive.size < values.size:
         offset = max(offset, low)  # Zero means below the limit of detection, whatever the unit.
     kind = "unlogged intensities or abundances (such as TPM)"
-    return Scale(kind, True, offset=float(f"{offset:.3g}"), floor=0.0)
+    return Scale(kind, Logarithm(float(f"{offset:.3g}"), floor=0.0), "abundances")
 
 
 def _log_like(values: Floats) -> Scale:
@@ -199,13 +190,14 @@ def _log_like(values: Floats) -> Scale:
     kind = "already on a log-like scale (log ratios or z-scores)"
     # Z-scores of unlogged values reach the hundreds where a gene is almost never expressed.
     sizes = np.abs(values)
-    if high - low < 3 and sizes.max() > _LARGEST_LOG and np.mean(sizes > _Z_SCORE_CAP) < 0.005:
-        return Scale(kind, floor=-_Z_SCORE_CAP, ceiling=_Z_SCORE_CAP)
+    if high - low < 3 and sizes.max() > LARGEST_LOG and np.mean(sizes > _Z_SCORE_CAP) < 0.005:
+        return Scale(kind, Logarithm(floor=-_Z_SCORE_CAP, ceiling=_Z_SCORE_CAP))
     return Scale(kind)
 
 
-def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
-    """The scale of `matrix` (samples × genes): recognised, or as `transform` says."""
+def choose_scale(cohort: Cohort, transform: Transform = "auto") -> Scale:
+    """The scale of a cohort's values: recognised, or as `transform` says."""
+    matrix = cohort.values
     if transform not in get_args(Transform):
         raise InputError(f"--transform is auto, none, log2 or counts, not {transform!r}.")
     if transform == "none":
@@ -223,12 +215,20 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
             raise InputError("No value is positive. Leave out --transform log2.")
         return Scale("already on a log-like scale")
     if transform == "log2":
-        return _logarithm(values, positive)
+        return replace(_logarithm(values, positive), sized=None)
     if not signed:
-        if _are_counts(values, positive) or (values.min() == 0 and _follow_depth(matrix)):
+        # A table keeps the reader's word for it when the user logs its values.
+        declared = cohort.is_counts and (
+            positive.max() > LARGEST_LOG or _whole_share(positive) == 1
+        )
+        if (
+            declared
+            or _are_counts(values, positive)
+            or (values.min() == 0 and _follow_depth(matrix))
+        ):
             return _counts(matrix, "counts")
         if base := _base_of_logged_counts(values, positive):
-            return _counts(matrix, "logged counts, not yet corrected for depth", base)
+            return _counts(matrix, "logged counts, not yet corrected for depth", Unlog(base))
     _refuse_mixed_scales(matrix)
     if _are_unlogged(values, positive) or (not signed and _are_ratios(values, positive)):
         return _logarithm(values, positive)
@@ -237,4 +237,4 @@ def choose_scale(matrix: Floats, transform: Transform = "auto") -> Scale:
 
 def describe_scale(values: pd.DataFrame) -> str:
     """What `prepare` takes the values (samples × genes) for, such as `counts`."""
-    return choose_scale(as_numbers(values)).kind
+    return choose_scale(Cohort.of(values)).kind

@@ -12,6 +12,7 @@ from heterogene.plots import style
 from heterogene.plots.edges import differing
 from heterogene.plots.samples import UNSURE_BELOW
 from heterogene.report.wording import SIGNIFICANT, listed, numbered
+from heterogene.subtypes import GROUP, SUBGROUP
 
 STABLE = 0.75
 _NESTED = 0.85
@@ -56,7 +57,7 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
 def _clusters(findings: Findings) -> tuple[str, str]:
     summary = findings.summary
     count, samples = summary["n_clusters"], counted(summary["n_samples"], "sample")
-    p_value, stability = (summary["evidence"].get(key) for key in ("p_value", "stability"))
+    p_value, stability = summary["evidence"]["p_value"], summary["evidence"]["stability"]
     unstable = [k for k, value in enumerate(stability or [], 1) if value < STABLE]
     supported = p_value is not None and p_value < SIGNIFICANT
     if p_value is None:
@@ -103,10 +104,8 @@ def _subgroups(findings: Findings) -> tuple[str, str]:
 
 
 def _nesting(findings: Findings) -> str:
-    summary = findings.summary
-    return (
-        f"{counted(summary['n_subgroups'], 'subgroup')} in {counted(summary['n_groups'], 'group')}"
-    )
+    tree = findings.subtypes
+    return " in ".join(counted(tree[name].n_nodes, name) for name in (SUBGROUP, GROUP))
 
 
 def agreement(findings: Findings) -> str:
@@ -137,8 +136,8 @@ def _sizes(findings: Findings, partition: str) -> str:
 
 def _genes(findings: Findings, partition: str) -> str:
     summary, sentences = findings.summary, []
-    if partition == "cluster" and summary["n_selected_genes"] < summary["n_genes"]:
-        selected, genes = summary["n_selected_genes"], summary["n_genes"]
+    selected, genes = summary["n_selected_genes"], summary["n_genes"]
+    if selected is not None and selected < genes:
         sentences.append(f"{selected:,} of {genes:,} genes were selected as carrying the signal.")
     if findings.markers is not None:
         best = findings.markers.query("direction == 'up'").drop_duplicates("cluster")
@@ -152,19 +151,19 @@ def _genes(findings: Findings, partition: str) -> str:
 
 
 def _given_labels(findings: Findings) -> str:
-    networks = findings.summary["evidence"]["networks"]
+    if not (networks := findings.summary["evidence"]["networks"]):
+        return ""
+    given = {"Groups": networks.get("known_groups"), "Subgroups": networks.get("known_subgroups")}
     return " ".join(
-        f"{partition.capitalize()}s: "
-        + "; ".join(f"{k} is {name}" for k, name in enumerate(names, 1))
-        + "."
-        for partition in ("group", "subgroup")
-        if (names := networks.get(f"known_{partition}s"))
+        f"{level}: " + "; ".join(f"{k} is {name}" for k, name in enumerate(names, 1)) + "."
+        for level, names in given.items()
+        if names
     )
 
 
 def _networks(findings: Findings) -> str:
     summary = findings.summary
-    genes, edges = counted(summary["n_network_genes"], "gene"), findings.edges
+    genes, edges = counted(findings.n_network_genes, "gene"), findings.edges
     if summary["n_subgroups"] == 1:
         found = counted(len(style.required(edges, "networks")), "edge")
         return f"One network for the whole cohort, with {found} among {genes}."

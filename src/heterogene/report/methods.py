@@ -59,11 +59,11 @@ def _paragraph(findings: Findings) -> str:
             )
         if settings.get("k"):
             sentences.append(f"The number of clusters was fixed at {settings['k']}.")
-    if findings.edges is not None:
-        genes = counted(summary["n_network_genes"], "gene")
+    if networks := summary["evidence"]["networks"]:
+        genes = counted(findings.n_network_genes, "gene")
         sentences.append(
             f"Groups, subgroups and their networks were estimated on {genes} "
-            f"({summary['evidence']['networks']['panel']}) by a hierarchical Gaussian graphical "
+            f"({networks['panel']}) by a hierarchical Gaussian graphical "
             f"model, {_NETWORKS[settings['network_method']]}."
         )
         if given := [level for level in ("groups", "subgroups") if settings.get(level)]:

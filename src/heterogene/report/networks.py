@@ -11,13 +11,14 @@ from heterogene.plots.networks import FAINTEST, MAX_EDGES
 from heterogene.report.answer import agreement
 from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
 from heterogene.report.wording import SIGNIFICANT, level_cell, listed
+from heterogene.subtypes import SUBGROUP
 
 _HUBS, _DIFFERING = 6, 20
 
 
 def _levels_test(findings: Findings) -> str:
     test = findings.summary["evidence"]["networks"]
-    if (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
+    if not test or (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
         return ""
     if p_value >= SIGNIFICANT:
         return f"Two levels do not fit clearly better than one ({style.p_text(p_value)})."
@@ -30,7 +31,7 @@ def tree_section(findings: Findings) -> Section:
         return Section("Groups and subgroups", [])
     sentences = ["Subgroups differ in their genes' means or networks, and nest in groups."]
     if (findings.summary["n_clusters"] or 1) > 1:
-        genes = counted(findings.summary["n_network_genes"], "gene")
+        genes = counted(findings.n_network_genes, "gene")
         sentences += [
             f"They are a second view of the cohort, from {genes}.",
             agreement(findings),
@@ -43,7 +44,7 @@ def tree_section(findings: Findings) -> Section:
 
 
 def _panels(findings: Findings, partition: str, levels: list[int], layout: pd.DataFrame) -> Figures:
-    width = style.HALF_WIDTH if findings.summary["n_subgroups"] > 1 else style.FULL_WIDTH
+    width = style.HALF_WIDTH if findings.subtypes[SUBGROUP].n_nodes > 1 else style.FULL_WIDTH
     return Figures(
         {
             f"network-{partition}-{level}": plots.network(
@@ -71,8 +72,7 @@ def _hub_table(findings: Findings, shown: dict[str, list[int]]) -> Table:
 def networks_section(findings: Findings) -> Section:
     if findings.edges is None:
         return Section("Networks", [])
-    summary = findings.summary
-    genes = counted(summary["n_network_genes"], "gene")
+    genes = counted(findings.n_network_genes, "gene")
     if findings.edges.empty:
         return Section("Networks", [Text(f"The data support no edge among the {genes}.")])
     opening = (
@@ -85,7 +85,7 @@ def networks_section(findings: Findings) -> Section:
         f"A panel shows at most {MAX_EDGES} edges, and none weaker than {FAINTEST}; "
         "edges.tsv has all."
     )
-    if summary["n_subgroups"] > 1:
+    if findings.subtypes[SUBGROUP].n_nodes > 1:
         key = (
             "Each gene keeps its place in every panel. Blue edges differ between groups and red "
             f"ones between subgroups (q < 0.1); grey ones are not shown to differ. {key}"

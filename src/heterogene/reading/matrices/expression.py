@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from heterogene.cohort import COUNTS, Cohort
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.reading.matrices.matrix import Details, Matrix, as_text
@@ -39,6 +40,9 @@ class Expression:
     clinical: pd.DataFrame | None
     files: tuple[Path, ...]
     is_counts: bool
+
+    def cohort(self, annotations: pd.DataFrame | None = None) -> Cohort:
+        return Cohort.of(self.values, aliases=self.aliases, annotations=annotations)
 
     def subset(self, ids: Iterable[object]) -> Self:
         """The samples that `ids` name, in the matrix's order. A TCGA patient names theirs."""
@@ -145,8 +149,11 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
             f"it does with SEPT2 or MARCH1: {examples(dates)}. They are kept under those names."
         )
     index = pd.Index(samples, name="sample")
+    values = pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False)
+    if matrix.is_counts:
+        values.attrs[COUNTS] = True
     return Expression(
-        pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False),
+        values,
         matrix.format,
         orientation.samples_in,
         orientation.reason,

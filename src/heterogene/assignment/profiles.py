@@ -1,15 +1,19 @@
 """What the samples of each subtype look like, to tell when a sample is like none of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import chdtri
 
-from heterogene.analysis.genes import strongest_genes
-from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
+from heterogene.cohort import Cohort
+from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.genes import GeneStatistics
+from heterogene.core.wording import counted, examples
+from heterogene.signature import Signature, strongest_genes
+from heterogene.subtypes import OK, SubtypeTree
 
+UNLIKE = "unlike_subtypes"
 # The share of ordinary samples that would be flagged if genes were independent and normal.
 _FALSE_ALARMS = 1e-4
 # Real samples vary more: allow this many robust standard deviations of the log distance.
@@ -35,10 +39,12 @@ class Profiles:
     limits: Floats
 
     @classmethod
-    def fit(
-        cls, X: Floats, labels: Ints, statistics: GeneStatistics, genes: Ints, candidates: Ints
-    ) -> Self:
-        """`genes` are the strongest of the columns `candidates`."""
+    def fit(cls, X: Floats, labels: Ints, signature: Signature) -> Self:
+        statistics, genes, candidates = (
+            signature.statistics,
+            signature.strongest,
+            signature.candidates,
+        )
         # In an order of their own, so that the order of the file does not matter.
         order = np.lexsort((X[:, genes].sum(axis=1), labels))
         rows = order[np.linspace(0, len(X) - 1, min(len(X), _MOST_HELD_OUT)).round().astype(int)]
@@ -52,13 +58,23 @@ class Profiles:
         ]
         return cls(statistics.centres, genes, variances, np.max(limits, axis=0))
 
-    def nearest(self, X: Floats) -> tuple[Ints, Mask]:
-        """Each sample's nearest subtype, NaN aside, and whether it lies beyond that one's limit."""
+    def nearest(self, cohort: Cohort) -> tuple[Ints, Mask]:
+        """Each sample's nearest subtype, gaps aside, and whether it is beyond that one's limit."""
         centres = self.centres[:, self.genes]
-        blocks = (X[rows][:, self.genes] for rows in row_blocks(X.shape))
-        distances = np.vstack([_distances(block, centres, self.variances) for block in blocks])
+        distances = _distances(cohort.observed(self.genes), centres, self.variances)
         nearest = distances.argmin(axis=1)
         return nearest, distances.min(axis=1) > self.limits[nearest]
+
+    def flag(self, cohort: Cohort, tree: SubtypeTree) -> tuple[SubtypeTree, list[str]]:
+        """The tree with a flag on each sample that is like no subtype, and a warning if any is."""
+        unlike = self.nearest(cohort)[1] & (tree.flags == OK)
+        usual = "every subtype" if len(self.centres) > 1 else "the cohort"
+        warning = (
+            f"Unlike {usual}, and so given no confidence: {counted(unlike.sum(), 'sample')} "
+            f"({examples(cohort.samples[unlike])})."
+        )
+        flagged = replace(tree, flags=np.where(unlike, UNLIKE, tree.flags))
+        return flagged, [warning] if unlike.any() else []
 
 
 def _variances(statistics: GeneStatistics) -> Floats:

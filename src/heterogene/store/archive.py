@@ -1,8 +1,6 @@
-"""The saved format: a JSON document, NAME.json, whose arrays are in NAME.npz.
+"""A JSON document, NAME.json, whose arrays are in NAME.npz."""
 
-Every later release must read what this writes. docs/results.md describes it.
-"""
-
+import hashlib
 import io
 import json
 import zipfile
@@ -15,8 +13,20 @@ import numpy as np
 import pandas as pd
 
 from heterogene.errors import InputError
+from heterogene.store.fields import Damage
+from heterogene.store.migrations import MIGRATIONS, Document
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_UNREADABLE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 Restored = TypeVar("Restored")
 
@@ -39,32 +49,43 @@ def pack(name: str, content: Mapping[str, Any]) -> dict[str, bytes]:
             return {"$array": key}
         raise TypeError(f"A {type(value).__name__} cannot be saved.")
 
-    document = {"format_version": FORMAT_VERSION, **content}
-    text = json.dumps(document, default=encode, allow_nan=False)
+    body = json.loads(json.dumps(content, default=encode, allow_nan=False))
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
+    checksum = hashlib.sha256(buffer.getbuffer()).hexdigest()
+    text = json.dumps({"format_version": FORMAT_VERSION, "arrays_sha256": checksum, **body})
     return {f"{name}.json": text.encode(), f"{name}.npz": buffer.getvalue()}
 
 
-def unpack(folder: Path, name: str, restore: Callable[[dict[str, Any]], Restored]) -> Restored:
-    """`restore` of the tree that `pack` was given."""
+def unpack(
+    folder: Path, name: str, restore: Callable[[Document], Restored]
+) -> tuple[Restored, int]:
+    """`restore` of what `pack` was given, in today's format, and the format that it had."""
     try:
         text = (folder / f"{name}.json").read_bytes()
-        if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
+        header = json.loads(text)
+        if (version := header["format_version"]) > FORMAT_VERSION:
             raise InputError(
                 f"{folder} has format version {version}, and this release of heterogene reads "
                 f"up to {FORMAT_VERSION}. Upgrade heterogene."
             )
-        with (folder / f"{name}.npz").open("rb") as file, np.load(file) as arrays:
-            return restore(json.loads(text, object_hook=lambda node: _decode(node, arrays)))
-    except InputError:
-        raise
+        data = (folder / f"{name}.npz").read_bytes()
+        if version != 1 and header["arrays_sha256"] != hashlib.sha256(data).hexdigest():
+            raise Damage("has arrays that were changed, or are from another run")
+        with np.load(io.BytesIO(data)) as arrays:
+            document = json.loads(text, object_hook=lambda node: _decode(node, arrays))
+        for migrate in MIGRATIONS[name][version - 1 :]:
+            document = migrate(document)
+        return restore(document), version
     except OSError as error:
         raise InputError(
             f"{folder} is not a heterogene result: {error.filename}: {error.strerror}."
         ) from error
-    except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"The result in {folder} is damaged: its {name} files.") from error
+    except InputError:
+        raise
+    except _UNREADABLE as error:
+        fault = error if isinstance(error, Damage) else "cannot be read"
+        raise InputError(f"The result in {folder} is damaged: its {name} {fault}.") from error
 
 
 def _column(name: Any, column: pd.Series) -> dict[str, Any]:

@@ -1,0 +1,5 @@
+"""Assigns new samples to the subtypes of an earlier cohort."""
+
+from heterogene.assignment.model import Model
+
+__all__ = ["Model"]

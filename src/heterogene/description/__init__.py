@@ -1,0 +1,5 @@
+"""What subtypes are like, whether they were found, given or predicted."""
+
+from heterogene.description.tables import describe
+
+__all__ = ["describe"]
