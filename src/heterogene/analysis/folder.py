@@ -1,70 +1,86 @@
-"""Output that appears whole or not at all, and replaces nothing but earlier output."""
+"""Output that appears whole or not at all, and replaces nothing but earlier output.
+
+A new folder is written beside its place and renamed. One that exists may hold other files or be
+someone's working folder, so it stays, and its output changes in three steps:
+
+1. Each old or new file becomes a link to its namesake under `_SWAP/current`, which links to `old`.
+2. One rename points `current` to `new`. Every file changes at that moment.
+3. `_settle` puts real files in place of the links. It also ends a swap that was cut short.
+"""
 
 import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from filelock import FileLock
+
 from heterogene.errors import InputError
 
 SUMMARY = "summary.json"
-_PARTIAL = ".heterogene-partial-"
+_HIDDEN = ".heterogene-"
+_SWAP, _LOCK = f"{_HIDDEN}swap", f"{_HIDDEN}lock"
 
 
-def check_folder(folder: Path, kind: str, force: bool) -> set[str]:
-    """The files that an earlier output of this `kind` left in `folder`; refuses an unfit folder."""
+def check_folder(folder: Path, kind: str, force: bool) -> None:
+    """Refuse now a folder that `write_folder` would refuse after the work."""
     with _explained(folder):
         _check_writable(folder)
-        if not folder.exists() or all(p.name.startswith(_PARTIAL) for p in folder.iterdir()):
-            return set()
-        earlier = _earlier_files(folder, kind)
-    if not earlier:
-        raise InputError(
-            f"{folder} holds files that are not a heterogene {kind}. Choose a new or empty folder."
-        )
-    if not force:
-        raise InputError(f"{folder} holds an earlier {kind}. Replace it with --force (force=True).")
-    return earlier
+        if folder.exists():
+            with _locked(folder):
+                _replaceable(folder, kind, force)
 
 
 def write_folder(
     folder: Path, kind: str, summary: Mapping[str, Any], files: Mapping[str, bytes], force: bool
 ) -> None:
     """Write `files`, and a summary that lists them so that `force` knows what it may replace."""
-    earlier = check_folder(folder, kind, force)
     listing = {"kind": kind, **summary, "files": sorted([*files, SUMMARY])}
     text = json.dumps(listing, indent=2, allow_nan=False) + "\n"
     files = {**files, SUMMARY: text.encode()}
     with _explained(folder):
-        folder = folder.resolve()
-        others = _files_in(folder) - earlier
-        if clashes := sorted(others.intersection(files)):
-            raise InputError(
-                f"{folder / clashes[0]} is not part of the earlier {kind}. "
-                "Move it, or choose another folder."
-            )
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        if others or not _can_be_swapped(folder, earlier):
-            with _staged(folder, files) as staging:
-                _move_files(staging, folder, earlier, list(files))
-        else:
-            with _staged(folder.parent, files) as staging:
-                _swap_folder(staging, folder)
+        _check_writable(folder)
+        place = folder.resolve()
+        if not place.exists() and _create(place, files):
+            return
+        with _locked(place):
+            earlier = _replaceable(folder, kind, force)
+            if clashes := sorted(name for name in files.keys() - earlier if _is_taken(place, name)):
+                raise InputError(
+                    f"{folder / clashes[0]} is not part of the earlier {kind}. "
+                    "Move it, or choose another folder."
+                )
+            try:
+                _write_all(place / _SWAP / "new", files)
+                _swap(place, earlier, files)
+                _settle(place)
+            except BaseException:
+                _settle(place)
+                raise
 
 
-def check_file(path: Path, header: bytes, force: bool) -> None:
-    """Refuse to replace `path`, unless `force` is set and its first line matches `header`."""
+def check_file(path: Path, header: bytes, force: bool, result: Path | None = None) -> None:
+    """Refuse to replace `path`, unless `force` is set and its first line matches `header`.
+
+    A file of `result`, or of any output folder that `path` lies in, is never replaced.
+    """
     with _explained(path):
-        _check_writable(path.parent)
-        if not path.exists():
+        place = Path(os.path.realpath(path))
+        _check_writable(place.parent)
+        for folder in filter(None, [result, *path.absolute().parents, *place.parents]):
+            if any(os.path.realpath(folder / name) == str(place) for name in _listing(folder)[1]):
+                raise InputError(f"{path} is part of the output in {folder}. Choose another name.")
+        if not _exists(path):
             return
         if not path.is_file():
             raise InputError(f"{path} is not a file. Name the file to write.")
+        if path.stat().st_nlink > 1:
+            raise InputError(f"{path} is a hard link to another file. Choose another name.")
         with path.open("rb") as file:
             first_line = file.readline(10_000)
     if first_line and not re.fullmatch(header, first_line):
@@ -75,10 +91,9 @@ def check_file(path: Path, header: bytes, force: bool) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     with _explained(path):
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with _staged(path.parent, {path.name: content}) as staging:
-            (staging / "new" / path.name).replace(path)
+        place = path.resolve()
+        with _written_beside(place, {place.name: content}) as partial:
+            (partial / place.name).replace(place)
 
 
 @contextmanager
@@ -89,8 +104,17 @@ def _explained(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def _exists(path: Path) -> bool:
+    """Unlike `Path.exists`, this raises for a loop of links."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
 def _check_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    nearest = next(filter(_exists, [folder, *folder.absolute().parents]))
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, not a folder.")
     if not os.access(nearest, os.W_OK):
@@ -102,70 +126,124 @@ def _files_in(folder: Path) -> set[str]:
     return {path.relative_to(folder).as_posix() for path in found}
 
 
-def _earlier_files(folder: Path, kind: str) -> set[str]:
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+def _listing(folder: Path) -> tuple[str | None, set[str]]:
+    """The kind of output in `folder`, and the names of its files."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
         summary = json.loads((folder / SUMMARY).read_bytes())
-        if summary["kind"] == kind:
-            return _files_in(folder).intersection(summary["files"])
-    return set()
+        return summary["kind"], set(map(str, summary["files"]))
+    return None, set()
 
 
-def _can_be_swapped(folder: Path, earlier: set[str]) -> bool:
-    if not folder.exists():
-        return True
-    ours = {name.split("/")[0] for name in earlier}
-    return (
-        all(path.name in ours for path in folder.iterdir())
-        and os.access(folder.parent, os.W_OK)
-        and not os.path.ismount(folder)
-        and not Path.cwd().is_relative_to(folder)
-    )
+def _replaceable(folder: Path, kind: str, force: bool) -> set[str]:
+    """The files that an earlier output of this `kind` left in `folder`; refuses an unfit folder."""
+    if all(path.name.startswith(_HIDDEN) for path in folder.iterdir()):
+        return set()
+    earlier_kind, names = _listing(folder)
+    if earlier_kind != kind:
+        raise InputError(
+            f"{folder} holds files that are not a heterogene {kind}. Choose a new or empty folder."
+        )
+    if not force:
+        raise InputError(f"{folder} holds an earlier {kind}. Replace it with --force (force=True).")
+    return names & _files_in(folder)
+
+
+def _is_taken(folder: Path, name: str) -> bool:
+    path = folder / name
+    return os.path.lexists(path) or path.parent.is_symlink() or path.parent.is_file()
 
 
 @contextmanager
-def _staged(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
-    """A hidden folder with `files` on disk under `new`, and room for what they replace."""
-    staging = parent / f"{_PARTIAL}{uuid4().hex}"
+def _locked(folder: Path) -> Iterator[None]:
+    """The folder to ourselves, with no swap under way. A killed holder loses the lock."""
+    with FileLock(folder / _LOCK):
+        try:
+            _settle(folder)
+            yield
+        finally:
+            # While it is held, so that a run that waits for it sees it gone and makes another.
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
+
+
+def _write_all(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def _written_beside(place: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
+    partial = place.with_name(f"{_HIDDEN}partial-{uuid4().hex}")
     try:
-        for name, content in files.items():
-            path = staging / "new" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        yield staging
+        _write_all(partial, files)
+        yield partial
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
-def _swap_folder(staging: Path, folder: Path) -> None:
-    moves = [(staging / "new", folder)]
-    if folder.exists():
-        shutil.copymode(folder, staging / "new")
-        moves.insert(0, (folder, staging / "old"))
-    _move_all(moves)
+def _create(folder: Path, files: Mapping[str, bytes]) -> bool:
+    """False if another run made the folder first: a rename replaces none that holds files."""
+    with _written_beside(folder, files) as partial:
+        try:
+            partial.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
+            return False
+    return True
 
 
-def _move_files(staging: Path, folder: Path, earlier: set[str], names: list[str]) -> None:
-    """Replace file by file. The summary leaves first and comes last: it marks a whole result."""
-    leaving = sorted(earlier, key=lambda name: name != SUMMARY)
-    _move_all(
-        [(folder / name, staging / "old" / name) for name in leaving]
-        + [(staging / "new" / name, folder / name) for name in names]
-    )
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(target)
 
 
-def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    """Make every move or, after an error or an interrupt, none."""
+def _swap(folder: Path, earlier: Collection[str], names: Collection[str]) -> None:
+    old, new, current, link = (folder / _SWAP / name for name in ("old", "new", "current", "link"))
 
-    def undo(source: Path, target: Path) -> None:
-        if not source.exists():
-            target.rename(source)
+    def point(path: Path, target: Path) -> None:
+        link.symlink_to(os.path.relpath(target, path.parent))
+        _move(link, path)
 
-    with ExitStack() as stack:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            stack.callback(undo, source, target)
-            source.rename(target)
-        stack.pop_all()
+    try:
+        for name in earlier:
+            (old / name).parent.mkdir(parents=True, exist_ok=True)
+            (old / name).hardlink_to((folder / name).resolve())
+        # The second time shows that a link to a folder can be replaced.
+        point(current, new.with_name("none"))
+        point(current, old)
+    except OSError:
+        # A file system without links. The summary leaves first: it marks a whole result.
+        current.unlink(missing_ok=True)
+        shutil.rmtree(old, ignore_errors=True)
+        for name in sorted(earlier, key=lambda name: name != SUMMARY):
+            _move(folder / name, old / name)
+        _move(new, current)
+    else:
+        for name in {*earlier, *names}:
+            point(folder / name, current / name)
+        point(current, new)
+
+
+def _settle(folder: Path) -> None:
+    """End a swap, wherever it stopped, with the real files of the output that is current."""
+    swap = folder / _SWAP
+    if not swap.exists():
+        return
+    kept = swap / ("current" if (swap / "current").exists() else "old")
+    for name in sorted(_files_in(kept), key=lambda name: name == SUMMARY):
+        _move(kept / name, folder / name)
+    for name in _files_in(swap / "old") | _files_in(swap / "new"):
+        path = folder / name
+        if path.is_symlink() and not path.exists():
+            path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()
+    # First, or a kill could leave the old files as the only ones to choose.
+    if (swap / "old").exists():
+        shutil.rmtree(swap / "old")
+    shutil.rmtree(swap)

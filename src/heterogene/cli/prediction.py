@@ -23,10 +23,12 @@ def predict_into(
     ending = out.suffix.lower()
     if ending in _NOT_TEXT:
         raise InputError(f"The prediction is a text table: name it .tsv or .csv, not {ending}.")
-    check_file(out, _HEADER, force)
+    check_file(out, _HEADER, force, result)
     with showing_progress(quiet):
         tree = predict(load_model(result), expression, settings)
     assigned, lead = tree.table(), tree.lead.name
+    # Again, since another run may have taken the name meanwhile.
+    check_file(out, _HEADER, force, result)
     write_file(out, to_tsv(assigned, "," if ending == ".csv" else "\t"))
     if not quiet:
         flagged = (assigned["flag"] != OK).sum()
