@@ -86,3 +86,12 @@ def test_thinning_keeps_a_rare_cluster():
 def test_a_figure_that_the_result_lacks_is_refused(draw):
     with pytest.raises(InputError, match="This result"):
         draw(made_up(stages=("cluster",), clinical=False))
+
+
+def test_a_browser_that_fails_to_start_is_named(tmp_path, monkeypatch):
+    (tmp_path / "browser").write_text("#!/bin/sh\nsleep 1\nexit 1\n")
+    (tmp_path / "browser").chmod(0o755)
+    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "browser"))
+    with pytest.raises(InputError, match="BROWSER_PATH"):
+        plots.save(plots.tree(made_up()), tmp_path / "tree.svg")
+    assert not (tmp_path / "tree.svg").exists()

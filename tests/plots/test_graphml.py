@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import networkx as nx
 import pytest
 
@@ -20,6 +22,13 @@ def test_names_weights_classes_and_layout_survive():
         assert saved["class"] == edge["class"]
     places = {tuple((g, n["x"], n["y"]) for g, n in each.nodes.items()) for each in graphs.values()}
     assert [len(genes) for genes in places] == [20]
+
+
+def test_the_name_is_the_graphs_id_and_nothing_follows_the_genes_and_edges():
+    for file, text in graphml_files(made_up()).items():
+        graph = ElementTree.fromstring(text).find("{*}graph")
+        assert f"{graph.get('id')}.graphml" == file
+        assert {child.tag.partition("}")[2] for child in graph} == {"node", "edge"}
 
 
 def test_a_control_character_in_a_name_leaves_valid_xml():

@@ -12,7 +12,7 @@ _FORMATS = ("svg", "pdf", "png")
 def save(figure: go.Figure, path: str | Path) -> None:
     """Write a figure as `.svg`, `.pdf` or `.png`, offline. This needs Chrome or Chromium."""
     import kaleido
-    from kaleido.errors import ChromeNotFoundError
+    from kaleido.errors import BrowserClosedError, BrowserFailedError, ChromeNotFoundError
 
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _FORMATS:
@@ -25,9 +25,12 @@ def save(figure: go.Figure, path: str | Path) -> None:
             opts={"format": kind, "scale": 3 if kind == "png" else 1, **size},
             kopts={"mathjax": False},
         )
-    except ChromeNotFoundError as error:
+    except (ChromeNotFoundError, BrowserFailedError, BrowserClosedError, OSError) as error:
         raise InputError(
-            "Saving a figure from Python needs Chrome or Chromium: install one, or name it in "
-            "BROWSER_PATH. The SVG buttons in report.html need neither."
+            "Saving a figure from Python needs Chrome or Chromium, and none would run: install "
+            "one, or name it in BROWSER_PATH. The SVG buttons in report.html need neither."
         ) from error
-    Path(path).write_bytes(image)
+    try:
+        Path(path).write_bytes(image)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

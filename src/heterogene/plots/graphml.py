@@ -19,7 +19,8 @@ def _xml_name(gene: str) -> str:
 
 
 def _document(name: str, edges: pd.DataFrame, layout: pd.DataFrame) -> str:
-    graph, degree = nx.Graph(name=name), hubs(edges)["degree"].to_dict()
+    # Cytoscape names a network by its id. A `name` would come last, and rename an edge or gene.
+    graph, degree = nx.Graph(id=name), hubs(edges)["degree"].to_dict()
     for gene, x, y in layout.itertuples():
         text = _xml_name(gene)
         # Cytoscape shows `name`, and Gephi `label`.
@@ -42,7 +43,7 @@ def graphml_files(findings: Findings) -> dict[str, str]:
     layout = (layout * _PIXELS_PER_GENE * len(layout) ** 0.5).round(1)
     return {
         f"{partition}_{level}.graphml": _document(
-            f"{partition} {level}", edges_of(findings, partition, level), layout
+            f"{partition}_{level}", edges_of(findings, partition, level), layout
         )
         for partition in ("group", "subgroup")
         for level in sorted(findings.samples[partition].unique())
