@@ -22,10 +22,11 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 @contextmanager
-def dask_process(*arguments):
+def dask_process(*arguments, path=()):
     command = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
     # Workers import this file's tasks as pytest names them, from the checkout.
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    folders = [*path, Path(__file__).parents[2], os.environ.get("PYTHONPATH", "")]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
     try:
         yield process
@@ -121,6 +122,37 @@ def test_a_scheduler_that_dies_halfway_ends_in_a_message(tmp_path):
             client.wait_for_workers(1, timeout=60)
             with pytest.raises(InputError, match="was lost"), on_scheduler(address):
                 run_tasks(os.kill, [process.pid], 9)
+
+
+def test_a_scheduler_that_dies_while_polled_ends_in_one_message(tmp_path):
+    with started_scheduler(tmp_path) as (client, process):
+        options = ["--out", tmp_path / "out", "--scheduler", client.scheduler.address]
+        command = [sys.executable, "-m", "heterogene", "run", "unread.tsv", *options]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+            assert "Waiting" in run.stderr.readline()
+            process.kill()
+            (message,) = run.stderr.readlines()
+    assert "was lost" in message
+    assert run.returncode == 2
+
+
+def test_a_worker_of_another_release_that_joins_late_is_refused(tmp_path):
+    other = tmp_path / "other"
+    (other / "heterogene-0.0.1.dist-info").mkdir(parents=True)
+    (other / "heterogene-0.0.1.dist-info/METADATA").write_text("Name: heterogene\nVersion: 0.0.1")
+    with started_scheduler(tmp_path) as (client, _):
+        address = client.scheduler.address
+        worker = ["worker", address, "--no-nanny", "--local-directory", tmp_path]
+        with dask_process(*worker) as first, on_scheduler(address):
+            assert run_tasks(abs, [-1]) == [1]
+            first.kill()
+            with dask_process(*worker, path=[other]), pytest.raises(InputError, match="installed"):
+                run_tasks(abs, [-1])
+
+
+def test_a_tasks_own_error_reaches_the_caller(cluster):
+    with pytest.raises(TypeError), on_scheduler(cluster()):
+        run_tasks(abs, [None])
 
 
 def test_a_scheduler_without_workers_is_refused(tmp_path, monkeypatch):

@@ -1,9 +1,10 @@
+import joblib
 import numpy as np
 import pytest
 
 from heterogene import SubtypeFinder
 from heterogene.clustering import selection_frequency
-from heterogene.core.parallel import run_attempts
+from heterogene.core.parallel import run_attempts, run_tasks
 
 
 def inverse(value):
@@ -14,6 +15,13 @@ def inverse(value):
 def test_a_failed_run_is_counted_and_the_rest_keep_their_order(n_jobs):
     with pytest.warns(UserWarning, match="Starts: 1 of 4 runs failed"):
         assert run_attempts(inverse, [1, 0, 2, 4], n_jobs=n_jobs, label="Starts") == [1, 0.5, 0.25]
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky", "threading", "sequential"])
+@pytest.mark.parametrize("n_jobs", [None, 1, 2])
+def test_any_joblib_backend_of_the_caller_will_do(backend, n_jobs):
+    with joblib.parallel_config(backend, n_jobs=2):
+        assert run_tasks(lambda x, y: x + y, [1, 2, 3], 10, n_jobs=n_jobs) == [11, 12, 13]
 
 
 def test_mostly_failed_runs_and_programming_errors_are_raised():

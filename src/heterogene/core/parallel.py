@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
@@ -82,7 +83,10 @@ def run_tasks(
         if scheduler := _scheduler.get():
             outcomes = scheduler.run(partial(_run_on_worker, task), items, shared)
         else:
-            pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+            # Threads stand in for a backend, such as `multiprocessing`, that shows no progress.
+            backend, _ = get_active_backend(prefer="threads")
+            require = None if backend.supports_return_generator else "sharedmem"
+            pool = Parallel(n_jobs, prefer="threads", require=require, return_as="generator")
             outcomes = pool(delayed(_run_one)(task, item, *shared) for item in items)
         return list(track(outcomes, label, len(items)) if label else outcomes)
 

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ CONNECT_SECONDS = 3
 WORKER_SECONDS = 120
 # Successive steps share a matrix; older arguments are let go, so that memory stays bounded.
 KEPT_ARGUMENTS = 16
+_LOST = "The connection to the Dask scheduler was lost."
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +33,22 @@ class _Sealed:
         self.value = value
 
 
-def _call(task: Callable[..., Outcome], *arguments: _Sealed) -> Outcome:
+@cache
+def _release() -> str:
+    return version("heterogene")
+
+
+def _require(release: str, found: object) -> None:
+    """Another release on a worker could change the answer without a sign."""
+    if found != release:
+        raise InputError(
+            f"The Dask scheduler and every worker need heterogene {release} installed."
+        )
+
+
+def _call(release: str, task: Callable[..., Outcome], *arguments: _Sealed) -> Outcome:
+    # With each task, since a worker can join at any time.
+    _require(release, _release())
     return task(*(argument.value for argument in arguments))
 
 
@@ -50,11 +67,13 @@ class Scheduler:
         self, task: Callable[..., Outcome], items: Sequence[Any], shared: Sequence[Any]
     ) -> Iterator[Outcome]:
         """`task(item, *shared)` for each item, in order."""
-        sent = [self._send(argument) for argument in shared]
-        futures = [
-            self._client.submit(_call, task, _Sealed(item), *sent, pure=False) for item in items
-        ]
-        return map(self._result, futures)
+        with self.explaining_failures():
+            sent = [self._send(argument) for argument in shared]
+            futures = [
+                self._client.submit(_call, _release(), task, _Sealed(item), *sent, pure=False)
+                for item in items
+            ]
+            yield from map(self._result, futures)
 
     def _send(self, argument: Any) -> Any:
         # As a task, not scattered: the scheduler can make it again when the workers
@@ -68,21 +87,44 @@ class Scheduler:
         return self._sent[key]
 
     def _result(self, future: Any) -> Any:
+        while not future.done():
+            try:
+                future.exception(timeout=1)
+            except TimeoutError:
+                self.wait_for_a_worker()
+        return future.result()
+
+    @contextmanager
+    def explaining_failures(self) -> Iterator[None]:
+        """Dask has many errors for one cause, so the cluster is asked what is wrong with it."""
         from distributed import KilledWorker
 
         try:
-            while not future.done():
-                try:
-                    future.exception(timeout=1)
-                except TimeoutError:
-                    self.wait_for_a_worker()
-            return future.result()
-        except KilledWorker as error:
-            raise InputError(
-                "Dask workers keep dying on one task. Give each worker more memory."
-            ) from error
-        except (CancelledError, ConnectionError) as error:
-            raise InputError("The connection to the Dask scheduler was lost.") from error
+            yield
+        except InputError:
+            raise
+        except Exception as error:
+            self.check_releases()
+            if isinstance(error, KilledWorker):
+                raise InputError(
+                    "Dask workers keep dying on one task. Give each worker more memory."
+                ) from error
+            if isinstance(error, CancelledError | ConnectionError):
+                raise InputError(_LOST) from error
+            raise
+
+    def check_releases(self) -> None:
+        try:
+            answers = self._client.run(version, "heterogene", on_error="return").values()
+            releases = [*answers, self._client.run_on_scheduler(version, "heterogene")]
+        except PackageNotFoundError as error:
+            releases = [error]
+        except Exception as error:
+            raise InputError(_LOST) from error
+        for release in releases:
+            # Any other error is that of a worker that has just left.
+            if isinstance(release, str | PackageNotFoundError):
+                _require(_release(), release)
 
     def wait_for_a_worker(self) -> None:
         if self._client.nthreads():
@@ -103,8 +145,12 @@ def connect(address: str) -> Iterator[Scheduler]:
     distributed = import_extra("distributed", extra="dask", purpose="A scheduler")
     import dask
 
-    # The matrix is part of a task on purpose: see `Scheduler._send`.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+    with (
+        # The matrix is part of a task on purpose: see `Scheduler._send`.
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}),
+        # The client logs tracebacks for failures that are explained here.
+        distributed.utils.silence_logging_cmgr(logging.CRITICAL),
+    ):
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -114,18 +160,7 @@ def connect(address: str) -> Iterator[Scheduler]:
             ) from error
         with client:
             scheduler = Scheduler(client)
-            scheduler.wait_for_a_worker()
-            _check_versions(client)
+            with scheduler.explaining_failures():
+                scheduler.wait_for_a_worker()
+            scheduler.check_releases()
             yield scheduler
-
-
-def _check_versions(client: Any) -> None:
-    """Another release on a worker could change the answer without a sign."""
-    ours = version("heterogene")
-    try:
-        theirs = {client.run_on_scheduler(version, "heterogene")}
-        theirs.update(client.run(version, "heterogene").values())
-    except PackageNotFoundError:
-        theirs = set()
-    if theirs != {ours}:
-        raise InputError(f"The Dask scheduler and every worker need heterogene {ours} installed.")
