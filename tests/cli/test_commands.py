@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import os
 import resource
 import shlex
 import subprocess
@@ -31,6 +32,7 @@ def study(tmp_path_factory):
         options += " --network-genes in/sets.gmt --gene-set pathway"
         assert heterogene(f"run in/expression.tsv --out result {options}") == 0
     (folder / "empty.tsv").touch()
+    (folder / "loop").symlink_to("loop")
     (folder / "first.txt").write_text("\n".join(table(folder / "in/truth.tsv")["sample"][:60]))
     return folder
 
@@ -158,6 +160,19 @@ def test_a_terminal_gets_progress_bars(tmp_path, monkeypatch):
         ("predict in in/new_samples.tsv --out refused", "not a heterogene result"),
         ("predict result in/new_samples.tsv --out in/clinical.tsv --force", "another name"),
         ("predict result in/new_samples.tsv --out refused.xlsx", ".csv"),
+        ("predict result in/new_samples.tsv --out result/samples.tsv --force", "another name"),
+        ("run loop --out refused", "symbolic links"),
+        ("run in/expression.tsv --out loop", "symbolic links"),
+        ("run in/expression.tsv --out loop/result --force", "symbolic links"),
+        *(
+            (f"run in/expression.tsv --out refused --{option} loop", "symbolic links")
+            for option in ("clinical", "network-genes", "gene-sets", "gene-map", "samples")
+        ),
+        ("inspect loop/expression.tsv", "symbolic links"),
+        ("predict loop in/new_samples.tsv --out refused", "symbolic links"),
+        ("predict result in/new_samples.tsv --out loop --force", "symbolic links"),
+        ("predict result in/new_samples.tsv --out loop/new.tsv", "symbolic links"),
+        ("simulate Ia --out loop", "symbolic links"),
         ("run in/expression.tsv in/clinical.tsv --out refused", "--clinical"),
         ("simulate other --out refused", "imbalanced"),
         ("simulate Ia --out refused --scale literal", "--scale"),
@@ -203,3 +218,21 @@ def test_help_imports_no_numerics():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--network-genes" in done.stdout
     assert " numpy\n" not in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize(
+    ("line", "status", "said"),
+    [
+        ("run --help", 0, b"--network-genes"),
+        ("inspect greek.tsv", 0, b"TNF\\u03b1"),
+        ("inspect α.tsv", 2, b"\\u03b1.tsv"),
+    ],
+)
+def test_output_in_an_encoding_that_lacks_a_letter(study, encoding, line, status, said):
+    (study / "greek.tsv").write_bytes("gene\ta\tb\nTNFα\t1\t2\nIL6\t3\t4\n".encode())
+    command = [sys.executable, "-m", "heterogene", *line.split()]
+    environment = os.environ | {"PYTHONIOENCODING": encoding}
+    done = subprocess.run(command, env=environment, capture_output=True, check=False)
+    assert done.returncode == status
+    assert said in done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """The `heterogene` command."""
 
+import io
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,9 @@ REFUSED = 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         with _cleaning_up_when_terminated():
             app(arguments, print_error=False, exit_on_error=False)

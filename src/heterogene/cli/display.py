@@ -77,6 +77,4 @@ def showing_progress(quiet: bool) -> Iterator[None]:
 
 def say(*lines: str) -> None:
     """A command's answer, on standard output."""
-    encoding = sys.stdout.encoding or "utf-8"
-    text = "".join(f"{line}\n" for line in lines)
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.writelines(f"{line}\n" for line in lines)
