@@ -1,8 +1,8 @@
 import errno
 import json
 import os
-import subprocess
 import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
+from statsmodels.duration.survfunc import survdiff
 
 from benchmarks.cohorts import sample_table
 from heterogene.clinical import ClinicalOptions, compare_clinical
 from heterogene.clinical.cox import fit_cox
-from heterogene.clinical.survival import median_time
+from heterogene.clinical.log_rank import LogRank
+from heterogene.clinical.survival import log_rank, median_time
 
 RATIO = ["hazard_ratio", "lower", "upper", "p_value"]
 
@@ -40,8 +43,53 @@ def test_tests_match_r():
     ours, expected = compare(from_r("cohort")).tests, from_r("tests")
     assert list(ours["test"]) == ["log-rank", "Kruskal-Wallis", "permutation chi-squared"]
     assert_allclose(ours["statistic"], expected["statistic"], rtol=1e-9)
-    assert_allclose(ours["p_value"][:2], expected["p_value"][:2], rtol=1e-9)
+    assert ours["p_value"][1] == pytest.approx(expected["p_value"][1], rel=1e-9)
     assert ours["p_value"][2] == pytest.approx(expected["p_value"][2], abs=0.04)
+
+
+def follow_up(sizes, longest, seed, hazards=1):
+    """Exponential survival, and uniform censoring up to each level's `longest`."""
+    random, labels = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes)
+    hazards, longest = (np.broadcast_to(each, len(sizes))[labels] for each in (hazards, longest))
+    death, censoring = random.exponential(1 / hazards), random.uniform(0, longest)
+    return np.minimum(death, censoring), (death < censoring).astype(float), labels
+
+
+@given(st.integers(0, 10_000))
+def test_with_many_events_the_log_rank_test_is_the_chi_squared_one(seed):
+    time, event, labels = follow_up([150, 100, 100], 3, seed, hazards=[1, 1.3, 1])
+    test = log_rank(time.round(1), event, labels)
+    assert_allclose([test.statistic, test.p_value], survdiff(time.round(1), event, labels))
+
+
+def test_the_log_rank_p_value_of_a_tiny_subtype_is_that_of_all_permutations():
+    time, event = np.arange(30.0), np.ones(30)
+    pairs = list(combinations(range(30), 2))
+    null = np.array([survdiff(time, event, np.isin(time, pair))[0] for pair in pairs])
+    for pair in [(0, 1), (1, 4), (3, 9)]:
+        exact = (null >= null[pairs.index(pair)] - 1e-9).mean()
+        assert log_rank(time, event, np.isin(time, pair)).p_value == pytest.approx(exact, rel=0.25)
+
+
+@pytest.mark.parametrize("longest", [0.45, [1, 0.5, 0.5, 0.15, 0.15, 0.1, 0.1]])
+def test_small_subtypes_and_few_events_give_no_false_discoveries(longest):
+    cohorts = (follow_up([60, 40, 20, 12, 8, 5, 5], longest, seed) for seed in range(1000))
+    suspects = [c for c in cohorts if LogRank(*c).statistic > stats.chi2.isf(0.001, 6)]
+    assert len(suspects) >= 7
+    assert sum(log_rank(*cohort).p_value < 0.001 for cohort in suspects) <= 3
+
+
+def test_strong_evidence_gives_a_tiny_p_value_beside_a_tiny_subtype():
+    assert log_rank(*follow_up([200, 200, 4], 2, 0, hazards=[1, 4, 1])).p_value < 1e-15
+
+
+def test_the_log_rank_p_value_does_not_depend_on_the_order_of_samples():
+    time, event, labels = follow_up([40, 6, 3], 0.5, 1, hazards=[1, 1, 4])
+    assert log_rank(time, event, labels) == log_rank(time[::-1], event[::-1], labels[::-1])
+
+
+def test_when_all_die_at_once_there_is_no_log_rank_test():
+    assert log_rank(np.ones(6), np.ones(6), np.arange(6) % 2) is None
 
 
 def test_hazard_ratios_match_r():

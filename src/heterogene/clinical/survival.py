@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.duration.survfunc import SurvfuncRight, survdiff
+from statsmodels.duration.survfunc import SurvfuncRight
 
 from heterogene.clinical.associations import Association
 from heterogene.clinical.cox import fit_cox
+from heterogene.clinical.log_rank import LogRank
 from heterogene.clinical.variables import NUMERIC, Variable
 from heterogene.core.arrays import Floats, Ints
 
@@ -47,20 +48,18 @@ def median_time(curve: pd.DataFrame, column: str = "survival") -> float:
     return float((reached.iloc[0] + (passed.iloc[0] if len(passed) else reached.iloc[0])) / 2)
 
 
-def log_rank(time: Floats, event: Floats, labels: Ints) -> Association | None:
+def log_rank(time: Floats, event: Floats, labels: Ints, *, seed: int = 0) -> Association | None:
     """None when no event happens while two levels are at risk."""
     if not event.any():
         return None
-    # A level that is all censored before the first event makes the covariance singular.
-    informative = np.isin(labels, labels[time >= time[event == 1].min()])
+    # Those censored before the first event are in no risk set that counts.
+    informative = time >= time[event == 1].min()
     if len(np.unique(labels[informative])) < 2:
         return None
-    try:
-        statistic, _ = survdiff(time[informative], event[informative], labels[informative])
-    except np.linalg.LinAlgError:
+    test = LogRank(time[informative], event[informative], labels[informative])
+    if not test.has_information:
         return None
-    p_value = stats.chi2.sf(statistic, len(np.unique(labels[informative])) - 1)
-    return Association("log-rank", float(statistic), float(p_value), len(time), np.nan)
+    return Association("log-rank", test.statistic, test.p_value(seed), len(time), np.nan)
 
 
 def _covariate_terms(covariate: Variable, samples: pd.Index) -> dict[str, Floats]:
