@@ -3,6 +3,7 @@
 import gzip
 
 import anndata
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +42,23 @@ def test_geo_characteristics_go_by_tag_and_not_by_line(save):
     assert list(table["stage"].fillna("missing")) == ["II", "missing"]
 
 
+@pytest.mark.parametrize(
+    ("cell", "tags"),
+    [
+        ("os (0: alive; 1: dead): 1", {"os (0: alive; 1: dead)": "1"}),
+        ("dead [0=no, 1=yes]:1", {"dead [0=no, 1=yes]": "1"}),
+        ("status 0:alive 1:dead: 1", {"status 0:alive 1:dead": "1"}),
+        ("grade: 3; node: N1", {"grade": "3", "node": "N1"}),
+        ("ER=1", {"ER": "1"}),
+        ("site: lung, left; upper", {"site": "lung, left; upper"}),
+        ("taken: 10:30", {"taken": "10:30"}),
+    ],
+)
+def test_geo_tags(save, cell, tags):
+    clinical = load_expression(save(GEO.replace("stage: II", cell))).clinical
+    assert clinical.drop(columns=["title", "age"]).loc["a"].to_dict() == tags
+
+
 def test_cbioportal_names_a_gene_without_symbol_by_its_entrez_id(save):
     text = "Hugo_Symbol\tEntrez_Gene_Id\ta\tb\nx\t7157\t1\t4\n\t4609\t2\t0\nz\t0\t3\t6\n"
     expression = load_expression(save(text))
@@ -53,7 +71,7 @@ def test_featurecounts(save):
     text = "# Program:featureCounts v2.0.1\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta\tb\n"
     expression = load_expression(save(text + "".join(rows)))
     assert_frame(expression.values)
-    assert expression.format == "featureCounts"
+    assert (expression.format, expression.is_counts) == ("featureCounts", True)
 
 
 def test_firehose_second_header(save):
@@ -113,6 +131,7 @@ def test_10x_keeps_gene_expression_only(save, prefix):
     path = save(gzip.compress(MTX.encode()), f"10x/{prefix}matrix.mtx.gz")
     assert_frame(read_expression(path))
     assert load_expression(path.parent).aliases["x"] == ("x1",)
+    assert load_expression(path).is_counts
 
 
 @pytest.mark.parametrize(
@@ -135,6 +154,43 @@ def test_anndata_in_memory_and_on_disk(tmp_path, store):
         assert_frame(expression.values)
         assert expression.aliases["y"] == ("E2",)
         assert read_clinical(expression.clinical).join(["b", "a"]).missing == {"site": 1}
+
+
+def test_anndata_layers_and_raw(tmp_path):
+    annotated = anndata.AnnData(FRAME, layers={"counts": sparse.csr_matrix(FRAME * 10)})
+    annotated.raw = annotated.copy()
+    annotated = annotated[:, ["x", "y"]].copy()
+    annotated.X = -annotated.X
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        annotated.write_h5ad(tmp_path / "data.h5ad")
+    for source in (annotated, tmp_path / "data.h5ad"):
+        usual = load_expression(source)
+        assert list(usual.values.loc["a"]) == [-1, -2]
+        assert "'counts', 'raw'" in usual.notes[0]
+        counts = load_expression(source, anndata_layer="counts")
+        assert list(counts.values.loc["a"]) == [10, 20]
+        assert (counts.is_counts, usual.is_counts) == (True, False)
+        assert_frame(read_expression(source, anndata_layer="raw"))
+        with pytest.raises(InputError, match=r"no 'spliced'.* 'counts', 'raw'"):
+            load_expression(source, anndata_layer="spliced")
+
+
+def test_only_anndata_has_layers(save):
+    path = save(GCT_12)
+    for source in (path, path.parent, FRAME, FRAME.to_numpy()):
+        with pytest.raises(InputError, match="--anndata-layer is for AnnData"):
+            load_expression(source, anndata_layer="counts")
+
+
+def test_h5ad_of_early_anndata(tmp_path):
+    with h5py.File(tmp_path / "old.h5ad", "w") as file:
+        file["X"] = FRAME.to_numpy()
+        file["obs"] = np.array([("a", 1), ("b", 0)], [("index", "S1"), ("site", "i1")])
+        file["var"] = np.array([("x",), ("y",), ("z",)], [("index", "S1")])
+        file["uns/site_categories"] = np.array(["lung", "skin"], "S4")
+    expression = load_expression(tmp_path / "old.h5ad")
+    assert_frame(expression.values)
+    assert list(expression.clinical["site"]) == ["skin", "lung"]
 
 
 def test_objects_in_memory_are_not_copied():

@@ -1,6 +1,7 @@
 """Files as users download them, against the shapes and values that their sources state."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from heterogene.errors import InputError
@@ -71,6 +72,9 @@ TRUTH = {
     "10x_v3": ((1107, 507), 0, {("ENSG00000280071", "ATGGGAGCACTCCGGA-1"): 1}),
     "10x_v2": ((12, 343), 0, {("RRP1B", "CGTGTAAAGGATGGAA-1"): 1}),
     "pbmc_small.h5ad": ((200, 765), 0, {("FTL", "AAAGCCTGGCTAAC-1"): 5.542}),
+    "nfcore_gene_counts.rds": ((6, 63140), 0, {("TSPAN6", "X2O"): 740.999}),
+    "methylation_with_pvalues.txt": ((5, 37), 0, {("cg00000108", "Test5"): 0.9390081}),
+    "nanostring_counts.txt": ((25, 54), 0, {("Ahrr", "HW1D.a"): 10}),
 }  # fmt: skip
 
 
@@ -94,6 +98,22 @@ def test_expression_file_gives_its_truth(real_formats, name):
 def test_10x_totals(real_formats, name, filled, total):
     values = read_expression(real_formats / name).to_numpy()
     assert (np.count_nonzero(values), values.sum()) == (filled, total)
+
+
+def test_salmon_gives_counts(real_formats):
+    expression = load_expression(real_formats / "salmon")
+    millions = (expression.values.sum(axis=1) / 1e6).round(1)
+    assert (len(millions), millions.min(), millions.max()) == (6, 22.6, 34.5)
+    assert expression.is_counts
+
+
+def test_maxquant_gives_lfq_intensities(real_formats):
+    path = real_formats / "maxquant_proteinGroups.txt"
+    lfq = pd.read_csv(path, sep="\t", index_col=0, low_memory=False)
+    lfq = lfq.filter(like="LFQ intensity ").dropna(how="all")
+    values = read_expression(path)
+    assert list("LFQ intensity " + values.index) == list(lfq)
+    np.testing.assert_array_equal(values.T, lfq.replace(0, np.nan))
 
 
 def test_series_without_a_table_is_refused_and_serves_as_clinical(real_formats):

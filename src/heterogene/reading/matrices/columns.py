@@ -9,6 +9,7 @@ import pyarrow as pa
 from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.matrices.matrix import Matrix, as_text
+from heterogene.reading.matrices.measures import choose_measure
 from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import Body
@@ -55,12 +56,23 @@ def _id_column(names: Sequence[str], texts: dict[int, list[str]]) -> int:
             "Add a column of gene or sample ids."
         )
 
+    has_named_ids = any(
+        names[at] in vocabulary.ANY_ID and len({"", *texts[at]}) > len(texts[at])
+        for at in candidates
+    )
+
+    def counts_rows(at: int) -> bool:
+        # The row numbers of a filtered table have gaps.
+        if has_named_ids and not names[at] and all(map(str.isdecimal, texts[at])):
+            return texts[at] == sorted(texts[at], key=lambda cell: (len(cell), cell))
+        return names[at] not in vocabulary.GENE_ID and is_row_numbers(texts[at])
+
     def rank(at: int) -> tuple[bool, ...]:
         is_named = names[at] in vocabulary.ANY_ID
         return (
             vocabulary.plain(names[at]) != "hugosymbol",
             not is_named and names[at] in vocabulary.NOT_MEASURED,
-            names[at] not in vocabulary.GENE_ID and is_row_numbers(texts[at]),
+            counts_rows(at),
             bool(names[at]) and not is_named and looks_numeric(texts[at][0]),
         )
 
@@ -107,13 +119,19 @@ def matrix_of_columns(
     if not len(body.values):
         raise InputError("The table has a header and no rows.")
     words, stray_text = _parse_text(body, decimal, details)
-    texts = {at: _cells(body, at) for at in sorted({*words, *details})}
     leading = next((at for at, name in enumerate(names) if name or any(_cells(body, at))), 0)
+    aside = {*words, *details}
+    measure = choose_measure(names, aside if names[leading] else aside | {leading})
+    if measure:
+        aside = set(range(len(names))) - measure.samples.keys() - measure.rest
+    texts = {at: _cells(body, at) for at in sorted(aside)}
     candidates = {leading: _cells(body, leading)} | texts
     id_at = _id_column(names, candidates)
     ids = candidates[id_at]
-    stray_text.pop(id_at, None)
-    if stray_text:
+    unwanted = {*texts, id_at, *(measure.rest if measure else ())}
+    if not names[leading]:  # R's row numbers
+        unwanted.add(leading)
+    if stray_text := {at: row for at, row in stray_text.items() if at not in unwanted}:
         at, row = min(stray_text.items(), key=lambda item: item[1])
         cell = body.text[at][row].as_py()
         line = body.first_line_with(cell, at)
@@ -122,14 +140,13 @@ def matrix_of_columns(
             f"Text among the numbers: {quoted(cell)} at {place}row "
             f"{quoted(ids[row])}, column {quoted(names[at])}. Correct it, or leave the cell empty."
         )
-    measured = [at for at in range(leading, len(names)) if at not in texts and at != id_at]
+    measured = [at for at in range(leading, len(names)) if at not in unwanted]
     if not measured:
         raise InputError("There is no column of measurements.")
     span = slice(measured[0], measured[-1] + 1)
-    inside = [at for at in texts if span.start < at < span.stop]
     labels = unique_names(names)
     matrix = Matrix(
-        body.values[:, measured] if inside else body.values[:, span],
+        body.values[:, span if span.stop - span.start == len(measured) else measured],
         ids,
         [names[at] for at in measured],
         format,
@@ -138,6 +155,10 @@ def matrix_of_columns(
             labels[at]: cells for at, cells in texts.items() if any(cells) and cells != ids
         },
     )
-    if failed := [names[at] for at in inside if at in words]:
+    if measure:
+        return measure.applied(matrix, measured)
+    failed = [names[at] for at in texts if span.start < at < span.stop and at in words]
+    # A column of words after each sample holds its calls.
+    if failed and not 1 < len(failed) == len(measured) - 1:
         return matrix.warning(f"Left out columns of text among the numbers: {examples(failed)}.")
     return matrix

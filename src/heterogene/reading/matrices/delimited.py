@@ -3,10 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.matrices.columns import matrix_of_columns
 from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.matrices.measures import STAR_COUNTS, STRANDS
 from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import read_tidy, read_untidy
@@ -83,21 +86,29 @@ def _counts_without_header(
     width = usual_extent(head)
     wordy = text_columns(head, width)
     names = ["gene_id", *("gene_name" if at in wordy else _COUNTS for at in range(1, width))]
-    is_star = head[0].cells[0] == "N_unmapped"
+    is_star = head[0].cells[0] == "N_unmapped" and names.count(_COUNTS) == len(STRANDS)
     if names.count(_COUNTS) != 1 and not is_star:
         raise InputError(
             f"There is no header: line {head[0].line:,} ({quoted(head[0].cells[0])}) holds "
             "numbers. Add a first row that names the columns, and start it with `gene`."
         )
     matrix = read_table(grid, names, head, decimal)
-    return _one_sample(matrix, 0, name, "STAR counts" if is_star else "HTSeq counts")
+    if is_star and len(matrix.column_ids) == len(STRANDS):
+        ids = [name] * len(STRANDS)
+        return replace(
+            matrix, column_ids=ids, format=STAR_COUNTS, samples_in="columns", is_counts=True
+        )
+    matrix = _one_sample(matrix, 0, name, "HTSeq counts")
+    # The GDC's older FPKM files look the same.
+    is_whole = not np.nansum(matrix.values % 1)
+    return matrix if is_whole else replace(matrix, format="values by gene", is_counts=False)
 
 
 def _one_sample(matrix: Matrix, column: int, name: str, format: str) -> Matrix:
     if column >= len(matrix.column_ids):
         raise InputError("There is no column of counts.")
     counts = matrix.with_columns([column])
-    return replace(counts, column_ids=[name], format=format, samples_in="columns")
+    return replace(counts, column_ids=[name], format=format, samples_in="columns", is_counts=True)
 
 
 def _recognise(matrix: Matrix, names: Sequence[str], name: str) -> Matrix:
@@ -111,7 +122,8 @@ def _recognise(matrix: Matrix, names: Sequence[str], name: str) -> Matrix:
             return _one_sample(matrix, column, name, format).noting(note)
     for format, marks in _GENES_IN_ROWS.items():
         if present.issuperset(marks):
-            return replace(matrix, format=format, samples_in="columns")
+            is_counts = matrix.is_counts or format == "featureCounts"
+            return replace(matrix, format=format, samples_in="columns", is_counts=is_counts)
     if list(map(vocabulary.plain, names[:2])) == ["sample", "samples"]:
         return replace(matrix, format="UCSC Xena download", samples_in="rows")
     return matrix
@@ -122,6 +134,10 @@ def read_delimited(grid: Grid, head: list[Row], decimal: Decimal | None, name: s
     layout = matrix_layout(head)
     if layout.names is None:
         return _counts_without_header(grid, layout.body, decimal, name)
+    present = set(map(vocabulary.plain, layout.names[:20]))
+    if any(map(present.issuperset, _ONE_SAMPLE.values())) and grid.separator == "\t":
+        # These tools never group thousands.
+        decimal = decimal or (None if b"," in grid.text else "point")
     matrix = read_table(grid, layout.names, layout.body, decimal)
     if layout.subheaders:
         columns = {column: at for at, column in enumerate(layout.names)}
@@ -131,5 +147,8 @@ def read_delimited(grid: Grid, head: list[Row], decimal: Decimal | None, name: s
             label = cells[0] or f"line {row.line}"
             details[label] = [cells[columns.get(column, 0)] for column in matrix.column_ids]
         note = f"Read rows of text beside the header as annotations: {examples(details)}."
-        matrix = replace(matrix, column_details=details).noting(note)
+        is_counts = any(
+            all(cell in vocabulary.COUNTS for cell in set(cells)) for cells in details.values()
+        )
+        matrix = replace(matrix, column_details=details, is_counts=is_counts).noting(note)
     return _recognise(matrix, layout.names, name)

@@ -10,15 +10,21 @@ import numpy as np
 import pandas as pd
 
 from heterogene.cohort import COUNTS, Cohort
+from heterogene.core.arrays import Floats
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
+from heterogene.reading.matrices import intruders
 from heterogene.reading.matrices.matrix import Details, Matrix, as_text
+from heterogene.reading.matrices.measures import with_one_measure
 from heterogene.reading.matrices.orientation import Orientation
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.genes import Aliases, date_like, split_names
 from heterogene.reading.names.samples import match_ids
+from heterogene.reading.names.vocabulary import plain
 from heterogene.reading.options import Axis
 from heterogene.reading.text.numbers import MISSING
+
+_LARGEST_LOG = 30
 
 
 @dataclass(frozen=True)
@@ -97,11 +103,11 @@ def _name_genes(matrix: Matrix) -> Matrix:
     return replace(matrix, column_ids=genes).noting(*notes)
 
 
-def _measured_rows(matrix: Matrix, noun: str) -> Matrix:
+def _measured_rows(matrix: Matrix, noun: str, annotations: Iterable[int] = ()) -> Matrix:
     """Without the rows that are blank, unnamed, summaries or annotations."""
     ids = matrix.row_ids
     aside = {at for at, name in enumerate(ids) if not name or name.startswith("__")}
-    aside.update(vocabulary.NOT_MEASURED.among(ids))
+    aside.update(vocabulary.NOT_MEASURED.among(ids), annotations)
     filled = [at for at in sorted(aside) if not np.isnan(matrix.values[at]).all()]
     named = [at for at in filled if ids[at]]
     details = {
@@ -115,6 +121,62 @@ def _measured_rows(matrix: Matrix, noun: str) -> Matrix:
     if unnamed := len(filled) - len(named):
         matrix = matrix.warning(f"Left out {counted(unnamed, noun)} with values and no id.")
     return matrix.with_rows([at for at in range(len(ids)) if at not in aside])
+
+
+def _clinical_names(genes: list[str]) -> list[int]:
+    """The positions of survival columns and the like. Beside `EFS.time`, `EFS` is not the gene."""
+    known = vocabulary.CLINICAL.among(genes)
+    return known + [
+        near
+        for at in known
+        for near in (at - 1, at + 1)
+        if 0 <= near < len(genes) and plain(genes[at]) == plain(genes[near]) + "time"
+    ]
+
+
+def _without_controls(matrix: Matrix) -> Matrix:
+    """Without the rows that their id or an annotation marks as controls."""
+    controls = set(vocabulary.search(vocabulary.CONTROL_ID, matrix.row_ids))
+    for names, mark in vocabulary.CONTROL_MARKS.items():
+        for name, cells in matrix.row_details.items():
+            controls.update(vocabulary.search(mark, cells) if name in names else ())
+    if not 0 < len(controls) < len(matrix.row_ids):
+        return matrix
+    matrix = matrix.noting(
+        f"Left out {counted(len(controls), 'control')} (probes, spike-ins, decoys or "
+        f"contaminants): {examples((matrix.row_ids[at] for at in sorted(controls)), 3)}."
+    )
+    return matrix.with_rows([at for at in range(len(matrix.row_ids)) if at not in controls])
+
+
+def _only_samples(matrix: Matrix) -> Matrix:
+    """Without the rows of a plain table that hold a sample's other measures, or describe genes."""
+    matrix = with_one_measure(matrix.transposed()).transposed()
+    ids = matrix.row_ids
+    if odd := intruders.gene_annotations(matrix.values, ids):
+        matrix = _measured_rows(matrix, "sample", odd).warning(
+            f"Took {examples((ids[at] for at in odd), 8)} for annotations of the genes: they are "
+            "neither named nor valued like the samples. To keep one, name it like the samples."
+        )
+    if main := intruders.main_family(matrix.values, matrix.row_ids):
+        kept = set(main.values())
+        others = (name for at, name in enumerate(matrix.row_ids) if at not in kept)
+        read = (matrix.row_ids[at] for at in main.values())
+        matrix = matrix.warning(
+            f"Each sample has several columns, whose values differ in kind. Read "
+            f"{examples(read, 2)}, and left out {examples(others, 2)}."
+        )
+        matrix = replace(matrix.with_rows(list(main.values())), row_ids=list(main))
+    return matrix
+
+
+def _could_be_counts(values: Floats) -> bool:
+    """Whatever their label says, counts are not negative, and not all small fractions."""
+    if np.fmin.reduce(values, axis=None) < 0:
+        return False
+    if np.fmax.reduce(values, axis=None) > _LARGEST_LOG:
+        return True
+    return bool(2 * np.count_nonzero(values % 1 > 0) <= np.count_nonzero(values > 0))
 
 
 def _aliases(genes: list[str], details: Details) -> dict[str, tuple[str, ...]]:
@@ -134,7 +196,13 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
     if orientation.samples_in == "columns":
         matrix = matrix.transposed()
     matrix = _name_genes(_measured_rows(matrix, "sample"))
-    matrix = _measured_rows(matrix.transposed(), "gene").transposed()
+    matrix = _measured_rows(matrix.transposed(), "gene", _clinical_names(matrix.column_ids))
+    matrix = _without_controls(matrix).transposed()
+    # A format that fixes where the samples are also keeps its annotations apart.
+    if matrix.samples_in is None:
+        matrix = _only_samples(matrix)
+        if odd := intruders.sample_annotations(matrix.values, matrix.column_ids):
+            matrix = _measured_rows(matrix.transposed(), "gene", odd).transposed()
     samples, genes = matrix.row_ids, matrix.column_ids
     if not (samples and genes):
         raise InputError(f"There are no {'genes' if samples else 'samples'} in the table.")
@@ -162,5 +230,5 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         _aliases(genes, matrix.column_details),
         pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
         tuple(files),
-        matrix.is_counts,
+        matrix.is_counts and _could_be_counts(matrix.values),
     )

@@ -3,6 +3,7 @@
 import io
 import warnings
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from heterogene.core.arrays import Floats
+from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError, import_extra
 from heterogene.reading.limits import check_shape, check_size
 from heterogene.reading.matrices.columns import matrix_of_columns
@@ -58,9 +60,17 @@ def _labels(index: pd.Index) -> list[str]:
     return as_text(index.get_level_values(0))
 
 
+def _column_names(columns: pd.Index) -> list[str]:
+    """The first level, or all of them where it takes all to tell the columns apart."""
+    levels = [as_text(columns.get_level_values(at)) for at in range(columns.nlevels)]
+    if len(set(levels[0])) == len(columns):
+        return levels[0]
+    return [" ".join(parts).strip() for parts in zip(*levels, strict=True)]
+
+
 def from_frame(frame: pd.DataFrame, decimal: Decimal | None, format: str = "DataFrame") -> Matrix:
     """The ids are the index, or a column if the index only counts the rows."""
-    names = _labels(frame.columns)
+    names = _column_names(frame.columns)
     corner = str(frame.index.names[0] or "")
     is_numeric = [dtype.kind in _NUMERIC_KINDS for dtype in frame.dtypes]
     indexed = has_own_index(frame)
@@ -104,48 +114,79 @@ def read_parquet(data: bytes) -> pd.DataFrame:
 
 
 def is_anndata(source: object) -> bool:
-    return all(hasattr(source, name) for name in ("obs", "var", "X"))
+    has_parts = all(hasattr(source, name) for name in ("obs", "var", "X"))
+    return has_parts and not isinstance(source, pd.DataFrame)
 
 
-def from_anndata(annotated: Any) -> Matrix:
-    array = annotated.X
+def from_anndata(annotated: Any, layer: str | None = None) -> Matrix:
+    """`X`, or `layer`, which may be `raw`."""
+    layers, raw = getattr(annotated, "layers", {}), getattr(annotated, "raw", None)
+    others = [*filter(None, layers), *["raw"] * (raw is not None)]
+    if layer in others and layer in layers:
+        array, genes = layers[layer], annotated.var
+    elif layer in others:
+        array, genes = annotated.raw.X, annotated.raw.var
+    else:
+        array, genes = annotated.X if layer in (None, "X") else None, annotated.var
     if array is None:
-        raise InputError("The AnnData object has no X. Put the layer to analyse there.")
+        fix = f"Set --anndata-layer to one of {examples(others, 20)}." if others else ""
+        raise InputError(f"The AnnData has no {quoted(layer or 'X')}. {fix or 'It has no layers.'}")
     if hasattr(array, "to_memory"):
         array = array.to_memory()
     if hasattr(array, "check_format"):
         with refusing_damage("sparse matrix", ValueError):
             array.check_format(full_check=True)
-    return Matrix(
+    if array.shape != (len(annotated.obs), len(genes)):
+        raise InputError("The AnnData is damaged: its matrix does not fit its obs and var.")
+    matrix = Matrix(
         dense_floats(array),
-        as_text(annotated.obs_names),
-        as_text(annotated.var_names),
+        as_text(annotated.obs.index),
+        as_text(genes.index),
         "AnnData",
         samples_in="rows",
         row_details=frame_details(annotated.obs),
-        column_details=frame_details(annotated.var),
+        column_details=frame_details(genes),
+        is_counts=(layer or "") in vocabulary.COUNTS,
     )
+    if layer is None and others:
+        return matrix.noting(f"Read X. --anndata-layer chooses another: {examples(others)}.")
+    return matrix.noting(f"Read {quoted(layer)} of the AnnData.") if layer else matrix
 
 
-def read_h5ad(data: bytes) -> Any:
-    """An AnnData object with the file's X, obs and var."""
+def read_h5ad(data: bytes, layer: str | None = None) -> Any:
+    """What `from_anndata` needs of the file to read `layer`. Other matrices stay unread."""
     anndata, h5py = (
         import_extra(module, extra="anndata", purpose="Reading .h5ad")
         for module in ("anndata", "h5py")
     )
     # The libraries raise errors of every type for a damaged file.
-    with refusing_damage("HDF5 file", Exception), h5py.File(io.BytesIO(data)) as file:
+    with (
+        refusing_damage("HDF5 file", Exception),
+        warnings.catch_warnings(action="ignore"),
+        h5py.File(io.BytesIO(data)) as file,
+    ):
         if "obs" not in file or "var" not in file:
             raise InputError(
-                "This HDF5 file is not AnnData. For 10x Genomics, give the matrix folder."
+                "This HDF5 file is not AnnData. For 10x Genomics or kallisto, give the folder."
             )
-        parts = [name for name in ("X", "obs", "var") if name in file]
+        # Files from before anndata 0.8 can only be read whole.
+        is_old = "encoding-type" not in file.attrs
+        layers = list(file.get("layers", ()))
+        stored = [f"layers/{layer}"] if layer in layers else ["raw/X", "raw/var"]
+        parts = ["obs", "var", *(["X"] if layer in (None, "X") else stored)]
         sizes: list[int] = []
         file.visititems(
             lambda name, item: sizes.append(
-                getattr(item, "nbytes", 0) * name.startswith(tuple(parts))
+                getattr(item, "nbytes", 0) * (is_old or name.startswith(tuple(parts)))
             )
         )
         check_size(sum(sizes), len(data))
-        with warnings.catch_warnings(action="ignore"):
-            return anndata.AnnData(**{name: anndata.io.read_elem(file[name]) for name in parts})
+        if is_old:
+            return anndata.read_h5ad(io.BytesIO(data))
+        read = {name: anndata.io.read_elem(file[name]) for name in parts if name in file}
+        raw = SimpleNamespace(X=read.get("raw/X"), var=read.get("raw/var"))
+        return SimpleNamespace(
+            **{name: read.get(name) for name in ("X", "obs", "var")},
+            layers={name: read.get(f"layers/{name}") for name in layers},
+            raw=raw if "raw/X" in file else None,
+        )

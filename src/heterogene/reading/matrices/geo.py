@@ -15,10 +15,27 @@ _BEGIN = re.compile(rb'(?im)^"?!series_matrix_table_begin.*\n')
 _END = re.compile(rb'(?i)\n"?!series_matrix_table_end')
 _FIELD = re.compile(r"(?i)!sample_(title|geo_accession|platform_id|source_name_ch\d)")
 _CHARACTERISTIC = re.compile(r"(?i)!sample_(characteristics_ch(\d))")
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 
 def is_geo(head: list[Row]) -> bool:
     return head[0].cells[0].lower().startswith(("!series_", "!sample_"))
+
+
+def _tag_and_value(cell: str, masked: str) -> tuple[str, str]:
+    at = next((masked.index(mark) for mark in (": ", ":", "=") if mark in masked), None)
+    return ("", cell) if at is None else (cell[:at].strip(), cell[at + 1 :].strip())
+
+
+def _characteristics(cell: str) -> list[tuple[str, str]]:
+    """The tags and values in `os (0: alive, 1: dead): 1`, `age: 40; stage: II` or `ER=0`."""
+    masked = _BRACKETS.sub(lambda brackets: "_" * len(brackets[0]), cell)
+    for separator in ";,":
+        spans = [slice(*part.span()) for part in re.finditer(f"[^{separator}]+", masked)]
+        pairs = [_tag_and_value(cell[span], masked[span]) for span in spans]
+        if len(pairs) > 1 and all(tag[:1].isalpha() for tag, _ in pairs):
+            return pairs
+    return [_tag_and_value(cell, masked)] if cell else []
 
 
 def read_samples(grid: Grid) -> Details:
@@ -37,11 +54,10 @@ def read_samples(grid: Grid) -> Details:
     untagged_names = unique_names([match[1] for match, _ in tagged])
     for (match, row), untagged in zip(tagged, untagged_names, strict=True):
         for sample, cell in enumerate(row.padded(width)[1:]):
-            tag, colon, value = (part.strip() for part in cell.partition(":"))
-            name = tag + ("" if match[2] == "1" else f" (ch{match[2]})") if colon else untagged
-            if cell:
+            for tag, value in _characteristics(cell):
+                name = tag + ("" if match[2] == "1" else f" (ch{match[2]})") if tag else untagged
                 cells = details.setdefault(name, [""] * (width - 1))
-                cells[sample] = "; ".join(filter(None, [cells[sample], value if colon else cell]))
+                cells[sample] = "; ".join(filter(None, [cells[sample], value]))
     return details
 
 

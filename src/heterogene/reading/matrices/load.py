@@ -14,6 +14,7 @@ from heterogene.reading.matrices.delimited import read_delimited
 from heterogene.reading.matrices.expression import Expression, finish
 from heterogene.reading.matrices.folder import folder_files, read_folder
 from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.matrices.measures import STAR_COUNTS, with_one_strand
 from heterogene.reading.matrices.orientation import choose_orientation
 from heterogene.reading.matrices.tenx import is_matrix_market, read_tenx, tenx_files
 from heterogene.reading.names.samples import file_stem
@@ -22,12 +23,18 @@ from heterogene.reading.text.files import HDF5, PARQUET, PathLike, naming, read_
 from heterogene.reading.text.grid import Grid
 
 
-def _read_file(path: Path, options: Options) -> Matrix:
+def _refuse_layer(layer: str | None) -> None:
+    if layer is not None:
+        raise InputError("--anndata-layer is for AnnData, and this is not. Leave the option out.")
+
+
+def _read_file(path: Path, options: Options, layer: str | None = None) -> Matrix:
     data = read_bytes(path)
+    if data.startswith(HDF5):
+        return frames.from_anndata(frames.read_h5ad(data, layer), layer)
+    _refuse_layer(layer)
     if data.startswith(PARQUET):
         return frames.from_frame(frames.read_parquet(data), options.decimal, "Parquet")
-    if data.startswith(HDF5):
-        return frames.from_anndata(frames.read_h5ad(data))
     if r_files.is_r_file(data):
         return r_files.read_r_matrix(data, options)
     grid = Grid.of(data, options)
@@ -40,7 +47,10 @@ def _read_file(path: Path, options: Options) -> Matrix:
     return read_delimited(grid, head, options.decimal, file_stem(path.name))
 
 
-def _read_path(path: Path, options: Options) -> tuple[Matrix, Collection[Path]]:
+def _read_path(path: Path, options: Options, layer: str | None) -> tuple[Matrix, Collection[Path]]:
+    if not (path.is_dir() or is_matrix_market(path)):
+        return _read_file(path, options, layer), [path]
+    _refuse_layer(layer)
     if path.is_dir():
         sparse = [file for file in folder_files(path) if is_matrix_market(file)]
         if not sparse:
@@ -49,9 +59,7 @@ def _read_path(path: Path, options: Options) -> tuple[Matrix, Collection[Path]]:
             names = examples(file.relative_to(path) for file in sparse)
             raise InputError(f"The folder holds several matrices: {names}. Give one of them.")
         path = sparse[0]
-    if is_matrix_market(path):
-        return read_tenx(path, options), tenx_files(path)
-    return _read_file(path, options), [path]
+    return read_tenx(path, options), tenx_files(path)
 
 
 def load_expression(
@@ -72,18 +80,23 @@ def load_expression(
     options = Options(encoding, decimal, sheet, "--sheet")
     if isinstance(source, str | os.PathLike):
         with naming(Path(source)):
-            matrix, files = _read_path(Path(source), options)
+            matrix, files = _read_path(Path(source), options, anndata_layer)
+            if matrix.format in (STAR_COUNTS, f"folder of {STAR_COUNTS}"):
+                matrix = with_one_strand(matrix)
             orientation = choose_orientation(matrix, samples_in, clinical_ids, "columns")
             return finish(matrix, orientation, files)
     if isinstance(source, pd.Series):
         source = source.to_frame("sample" if source.name is None else source.name)
         samples_in = "columns"
-    if isinstance(source, pd.DataFrame):
-        matrix = frames.from_frame(source, decimal)
-    elif frames.is_anndata(source):
-        matrix = frames.from_anndata(source)
+    if frames.is_anndata(source):
+        matrix = frames.from_anndata(source, anndata_layer)
     else:
-        matrix = frames.from_array(source)
+        _refuse_layer(anndata_layer)
+        matrix = (
+            frames.from_frame(source, decimal)
+            if isinstance(source, pd.DataFrame)
+            else frames.from_array(source)
+        )
     return finish(matrix, choose_orientation(matrix, samples_in, clinical_ids, "rows"))
 
 
@@ -93,6 +106,7 @@ def read_expression(
     samples_in: Axis | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    anndata_layer: str | None = None,
     decimal: Decimal | None = None,
 ) -> pd.DataFrame:
     """The matrix in a file or folder: samples × genes, with the values as they are in the file.
@@ -101,9 +115,15 @@ def read_expression(
     ----------
     samples_in : "rows" or "columns", by default as the format or the ids show, else "columns".
     encoding : of a text file that is not in UTF-8, UTF-16 or cp1252.
-    sheet : the name of the sheet, in a workbook with several tables.
+    sheet : the name of the sheet, in a workbook with several tables; or of an R object or assay.
+    anndata_layer : the layer of an .h5ad file to read in place of X, or "raw".
     decimal : "point" or "comma", where a number such as 1,234 could be read in both ways.
     """
     return load_expression(
-        path, samples_in=samples_in, encoding=encoding, sheet=sheet, decimal=decimal
+        path,
+        samples_in=samples_in,
+        encoding=encoding,
+        sheet=sheet,
+        anndata_layer=anndata_layer,
+        decimal=decimal,
     ).values

@@ -72,7 +72,7 @@ class Matrix:
         return self.transposed().with_rows(columns).transposed()
 
     def noting(self, *notes: str) -> Self:
-        return replace(self, notes=self.notes + notes)
+        return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))
 
     def warning(self, *warnings: str) -> Self:
         return replace(self, warnings=self.warnings + warnings)

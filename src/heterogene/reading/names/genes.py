@@ -27,8 +27,8 @@ def date_like(genes: Iterable[str]) -> list[str]:
 
 
 def split_names(cell: str) -> list[str]:
-    """The names in an annotation's cell. Affymetrix lists several, and 0 is no Entrez id."""
-    names = [name.strip() for name in cell.split("///")]
+    """The names in an annotation's cell. It may list several, and 0 is no Entrez id."""
+    names = [name.strip() for name in cell.replace("///", ";").split(";")]
     if cell.endswith(".0") and cell[:-2].isdecimal():
         names = [cell[:-2]]  # pandas saves a column of Entrez ids with gaps as floats.
     return [

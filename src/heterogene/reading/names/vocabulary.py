@@ -22,11 +22,25 @@ _NEUTRAL_ID = r"ids?|names?|index|rownames?|unnamed0|uid|identifier|accession"
 _GENE_DETAIL = (
     r"(gene)?(description|desc|title|(bio)?type|length|start|end|stop|strand)|chr(om(osome)?)?"
     r"(name)?|(start|end)position|eff(ective)?length|width|locus(id)?|cytoband|gweight|seqnames"
+    r"|(gene|transcript|exon|exonic|cds)(start|end|length|size)(bp|kb)?|gc(percent|pct)|.*gccontent"
+    r"|controltype"
 )
 _SAMPLE_DETAIL = (
     r"age|sex|gender|batch|label|class|group|subtype|stage|grade|cluster|condition|time|event"
     r"|status|(os|dfs|pfs|pfi|dss|rfs)(time|months|days|status|event)|eweight"
 )
+_ENDPOINT = (
+    r"os|[dpr]fs|[dp]fi|dss|dmfs|(last)?(followup|contact)|death|dead|deceased|censor(ed|ing)?"
+    r"|overall|surv(ival)?|vital|(disease|metastasis)(free|specific)|event|status|time|futime"
+    r"|fustat|(relapse|recurrence|progression)(free)?"
+)
+_UNIT = r"(in)?(days?|months?|years?)"
+_CLINICAL = (
+    rf"(({_UNIT}|time)(to)?)?({_ENDPOINT})({_ENDPOINT}|{_UNIT})*"
+    rf"|efs({_ENDPOINT}|{_UNIT})+"  # EFS alone is a gene.
+    rf"|age(at.*diagnosis)?({_UNIT})?|(tumou?r)?purity"
+)
+_CONTROL = r"(pos|neg)_[a-h](\(.*\))?|ercc[-_.]\d{5}(\.\d)?|(rev|con)__.*"
 _SUMMARY = (
     r"(grand|row|col|column)?(totals?|sums?|means?|averages?|medians?)|total(counts|reads)"
     r"|librarysize|basemean|log2foldchange|logfc|pvalue|padj"
@@ -38,6 +52,13 @@ _SUMMARY = (
 def plain(name: str) -> str:
     """`Entrez_Gene_Id` as `entrezgeneid`."""
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def search(pattern: str, names: Sequence[str]) -> list[int]:
+    """The positions of the `names` in which `pattern` is found, in any letter case."""
+    cells = pa.array(names, pa.large_string())
+    matching = pc.match_substring_regex(cells, pattern, ignore_case=True)
+    return list(pc.indices_nonzero(matching).to_pylist())
 
 
 class Names:
@@ -65,6 +86,15 @@ NEUTRAL_ID = Names(_NEUTRAL_ID)
 ANY_ID = Names(_GENE, _SAMPLE, _PATIENT, _OTHER_SAMPLE, _NEUTRAL_ID)
 GENE_ALIAS = Names(_GENE, "description", "names?")
 SUMMARY = Names(_SUMMARY)
+CLINICAL = Names(_CLINICAL)
+# NanoString's controls, ERCC spike-ins, and MaxQuant's decoys and contaminants.
+CONTROL_ID = f"^({_CONTROL})$"
+# For each annotation that marks such rows, the cells that do so.
+CONTROL_MARKS = {
+    Names("codeclass|classname|probetype"): "^(positive|negative|ligation|spike|binding|purif)",
+    Names("controltype"): "^(-?1|pos|neg)$",
+    Names("reverse|(potential)?contaminant"): r"^\+$",
+}
 COUNTS = Names(r"(raw|read|gene|umi|expected|est(imated)?)*(counts?|reads)|numreads|unstrand(ed)?")
 NOT_MEASURED = Names(
     _GENE, _SAMPLE, _PATIENT, _GENE_DETAIL, _SAMPLE_DETAIL, _SUMMARY, "id|index|unnamed0"

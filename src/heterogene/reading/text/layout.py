@@ -130,6 +130,32 @@ def _is_numeric_header(row: Row, body: Sequence[Row], probed: Sequence[int]) -> 
     )
 
 
+def _unmerged(cells: list[str]) -> list[str]:
+    """A merged cell of a spreadsheet has its text in the first of its columns only."""
+    filled: list[str] = []
+    for cell in cells:
+        filled.append(cell or "".join(filled[-1:]))
+    return filled
+
+
+def _two_row_names(header: list[str], other: list[str], probed: list[int]) -> list[str] | None:
+    """The columns' names, if one row repeats each sample and the other tells its columns apart."""
+    start = 1 + next((at for at in range(len(header)) if header[at] or other[at]), 0)
+    filled = [row[:start] + _unmerged(row[start:]) for row in (header, other)]
+    pairs = list(zip(*filled, strict=True))
+    most = max(len({row[at] for at in probed}) for row in filled)
+    if (
+        2 * most > len(probed) + 2
+        or most == len(probed)
+        or len({pairs[at] for at in probed}) < len(probed)
+    ):
+        return None
+    return [
+        f"{upper} {lower}" if at >= start and upper and lower else upper or lower
+        for at, (upper, lower) in enumerate(pairs)
+    ]
+
+
 def matrix_layout(head: list[Row]) -> Layout:
     """The layout of a table of numbers with ids."""
     rows = _table_rows(head)
@@ -157,4 +183,9 @@ def matrix_layout(head: list[Row]) -> Layout:
         if any(looks_numeric(rows[at].padded(width)[column]) for column in probed):
             count = at
     others = [row for row in rows[:count] if row is not header]
-    return Layout(header_names(header, rows[count:]), rows[count:], others)
+    names = header_names(header, rows[count:])
+    # A row of merged cells is so sparse that it passes for a title.
+    for row in [*others, *head[: head.index(rows[0])][-1:]]:
+        if joined := _two_row_names(header.padded(width), row.padded(width), probed):
+            return Layout(joined, rows[count:], [other for other in others if other is not row])
+    return Layout(names, rows[count:], others)

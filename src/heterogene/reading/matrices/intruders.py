@@ -1,0 +1,153 @@
+"""Finds the numbers in a table that are not measurements, where no known name gives them away.
+
+Each rule needs the layout and the values to agree, since either alone could lose a real sample.
+Here samples are rows.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+import numpy as np
+import pandas as pd
+
+from heterogene.core.arrays import Floats
+
+_PROBED_GENES, _PROBED_SAMPLES = 1000, 40
+_FEWEST_GENES = 20
+_MOST_FAMILIES = 4
+_SLIGHT = 8
+# Samples share a profile when their ranks of the genes correlate this well with the usual ranks.
+_SHARED_PROFILE = 0.6
+# The Kolmogorov-Smirnov distance from the samples' values, with and without a shared profile.
+_FAR, _APART = 0.4, 0.95
+
+
+def _spread(positions: Sequence[int], most: int) -> list[int]:
+    return list(positions[:: len(positions) // most + 1])
+
+
+def _probe(values: Floats, samples: Sequence[int]) -> Floats:
+    genes = _spread(range(values.shape[1]), _PROBED_GENES)
+    return values[np.ix_(_spread(samples, _PROBED_SAMPLES), genes)]
+
+
+def _finite(values: Floats) -> Floats:
+    return values[np.isfinite(values)]
+
+
+def _distance(first: Floats, second: Floats) -> float:
+    first, second = np.sort(_finite(first)), np.sort(_finite(second))
+    if not (len(first) and len(second)):
+        return 0.0
+    cuts = np.concatenate([first, second])
+    below = [np.searchsorted(side, cuts, "right") / len(side) for side in (first, second)]
+    return float(np.abs(below[0] - below[1]).max())
+
+
+def _is_foreign(rows: Floats, samples: Floats) -> bool:
+    """Whether `rows` agree with `samples` neither in their values nor in which genes are high."""
+    ranks = pd.DataFrame(np.vstack([samples, rows]).T).rank(pct=True)
+    profile = ranks.iloc[:, : len(samples)].median(axis=1)
+    agreement = np.nan_to_num(ranks.assign(profile=profile).corr()["profile"].to_numpy()[:-1])
+    usual, own = np.median(agreement[: len(samples)]), np.median(agreement[len(samples) :])
+    # A few samples agree with their own median by chance.
+    if usual > max(_SHARED_PROFILE, 1.25 / np.sqrt(len(samples))):
+        return bool(own < usual / 3 and _distance(rows, samples) > _FAR)
+    return _distance(rows, samples) > _APART
+
+
+def _at_the_ends(count: int, is_odd: Callable[[int], bool]) -> list[int]:
+    leading = list(takewhile(is_odd, range(count)))
+    return leading + sorted(takewhile(is_odd, range(count - 1, len(leading), -1)))
+
+
+def gene_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
+    """The rows before and after the samples that are neither named nor valued like them."""
+    shapes = [re.sub(r"\d+", "0", name) for name in ids]
+    repeats = Counter(shapes)
+    alike = [at for at, shape in enumerate(shapes) if repeats[shape] > 1]
+    reference = alike if len(alike) > 2 else range(len(ids))
+
+    def is_odd(at: int) -> bool:
+        if repeats[shapes[at]] > 1 or len(ids) < 4 or values.shape[1] < _FEWEST_GENES:
+            return False
+        row = _probe(values, [at])
+        # Positions, sizes and shares are positive. A library that failed is mostly zeros.
+        is_positive = not (row < 0).any() and 2 * np.count_nonzero(row > 0) > row.size
+        others = [other for other in reference if other != at]
+        return bool(is_positive) and _is_foreign(row, _probe(values, others))
+
+    odd = _at_the_ends(len(ids), is_odd)
+    return odd if len(odd) < len(ids) - 1 else []
+
+
+def _families(ids: Sequence[str]) -> list[dict[str, int]]:
+    """The rows by the word that ends or starts their id, if each word has the same samples."""
+    for pattern in (
+        r"(?P<sample>.+)[\W_](?P<word>[^\W\d_]+)",
+        r"(?P<word>[^\W\d_]+)[\W_](?P<sample>.+)",
+    ):
+        families: dict[str, dict[str, int]] = {}
+        for at, name in enumerate(ids):
+            parts = re.fullmatch(pattern, name) or {"word": "", "sample": name}
+            families.setdefault(parts["word"], {})[parts["sample"]] = at
+        first, *others = families.values()
+        is_grid = len(first) > 1 and all(family.keys() == first.keys() for family in others)
+        if (
+            is_grid
+            and 1 < len(families) <= _MOST_FAMILIES
+            and len(first) * len(families) == len(ids)
+        ):
+            return [first, *others]
+    return []
+
+
+def _accompanies(other: Floats, main: Floats) -> bool:
+    """Whether `other` holds p-values, or the few reads of the wrong strand, beside `main`."""
+    theirs, ours = _finite(other), _finite(main)
+    if not (len(theirs) and len(ours)) or theirs.min() < 0:
+        return False
+    if theirs.max() <= 1 and (theirs % 1).any() and np.mean((ours < 0) | (ours > 1)) > 1 / 4:
+        return True
+    is_slight = ours.min() >= 0 and theirs.any() and _SLIGHT * theirs.mean() < ours.mean()
+    return bool(is_slight) and _is_foreign(other, main)
+
+
+def main_family(values: Floats, ids: Sequence[str]) -> dict[str, int]:
+    """The row of each sample, if the others are named after it and hold something else."""
+    families = _families(ids) if ids and values.shape[1] >= _FEWEST_GENES else []
+    probes = [_probe(values, list(family.values())) for family in families]
+    for family, main in zip(families, probes, strict=True):
+        if all(_accompanies(other, main) for other in probes if other is not main):
+            return family
+    return {}
+
+
+def _is_word(name: str) -> bool:
+    return name != name.upper() and not any(map(str.isdigit, name))
+
+
+def _is_whole(values: Floats) -> bool:
+    filled = values[values != 0]
+    return bool(np.count_nonzero(filled % 1) <= len(filled) / 10)
+
+
+def sample_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
+    """The columns before and after the genes that are neither named nor valued like them."""
+    words = _at_the_ends(len(ids), lambda at: _is_word(ids[at]))
+    if not words or len(values) < 4:
+        return []
+    genes = _spread(sorted(set(range(len(ids))) - set(words)), _PROBED_GENES)
+    if len(genes) < _FEWEST_GENES or 20 * sum(_is_word(ids[at]) for at in genes) > len(genes):
+        return []
+    usual = _finite(values[np.ix_(_spread(range(len(values)), _PROBED_SAMPLES), genes)])
+
+    def is_odd(column: Floats) -> bool:
+        if not (column.any() and len(usual)):
+            return False
+        is_outside = not usual.min() <= np.median(column) <= usual.max()
+        return is_outside or _is_whole(column) != _is_whole(usual)
+
+    return [at for at in words if is_odd(_finite(values[:, at]))]
