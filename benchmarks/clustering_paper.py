@@ -13,7 +13,7 @@ from benchmarks.cohorts import expression_path, sample_table
 from benchmarks.runner import markdown, run_resumably
 from heterogene import metrics
 from heterogene.clustering import BiRClust, MixedClust, PRclust, SparseKMeans, SubtypeFinder
-from heterogene.clustering.kmeans import gram_factor, kmeans
+from heterogene.numerics.kmeans import gram_factor, kmeans
 from heterogene.reading import read_expression
 from heterogene.simulate.clusters import CLUSTER_CASES, cluster_cohort
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import adjusted_rand_score
 
 from heterogene.clustering.adjusted_rand import agreement
-from heterogene.clustering.kmeans import gram_factor, kmeans, refine, sketch
+from heterogene.numerics.kmeans import gram_factor, kmeans, refine, sketch
 
 seeds = st.integers(0, 10_000)
 

@@ -8,15 +8,7 @@ from scipy.special import softmax
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-
-
-def unit_profiles(X: Floats) -> Floats:
-    """Centred samples of length 1, whose squared distances are 2 (1 − correlation)."""
-    centred = X - X.mean(axis=1, keepdims=True)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    # A constant sample has no profile: what centring leaves of it is rounding error.
-    profiles: Floats = centred / np.where(np.ptp(X, axis=1, keepdims=True) > 0, lengths, np.inf)
-    return profiles
+from heterogene.numerics.standardising import unit_profiles
 
 
 def closeness(Z: Floats, centres: Floats) -> Floats:

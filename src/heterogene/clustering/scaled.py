@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
-from scipy.linalg import norm
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from heterogene.clustering.nearest import NearestCentre, unit_profiles
+from heterogene.clustering.nearest import NearestCentre
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.standardising import standardise, unit_profiles
 
 COUNT = Interval(Integral, 1, None, closed="left")
 SHARED_CONSTRAINTS: dict[str, list[Any]] = {
@@ -22,10 +21,7 @@ SHARED_CONSTRAINTS: dict[str, list[Any]] = {
 
 @dataclass(frozen=True)
 class ScaledMatrix:
-    """`values` is (X − `offset`) / `unit`: centred genes, with a mean variance of 1.
-
-    One unit serves all genes, so that they keep their relative spread.
-    """
+    """`values` is (X − `offset`) / `unit`: centred genes, with a mean variance of 1."""
 
     values: Floats
     offset: Floats
@@ -35,16 +31,9 @@ class ScaledMatrix:
     @classmethod
     def of(cls, X: Floats, dissimilarity: str) -> Self:
         correlation = dissimilarity == "correlation"
-        profiles = unit_profiles(X) if correlation else X
-        offset = profiles.mean(axis=0)
         # Column order, because the methods keep picking out genes.
-        values = np.subtract(profiles, offset, order="F")
-        # Centring a constant gene leaves rounding error, which must not pass for signal.
-        values[:, np.ptp(values, axis=0) <= 1e-13 * np.abs(offset)] = 0
-        # BLAS's norm of a vector does not square values that are tiny or huge.
-        unit = float(norm(values.ravel("F"), check_finite=False) / np.sqrt(values.size)) or 1.0
-        values /= unit
-        return cls(values, offset, unit, correlation)
+        scaled = standardise(unit_profiles(X) if correlation else X, per_gene=False, order="F")
+        return cls(scaled.values, scaled.centre, float(scaled.unit), correlation)
 
     def classifier(self, nearest: Ints, centres: Floats, weights: Floats) -> NearestCentre:
         """The rule for input on X's scale, from centres on this one and each sample's own."""

@@ -13,12 +13,12 @@ from sklearn.utils._param_validation import Interval
 
 from heterogene.clustering.adjusted_rand import agreement
 from heterogene.clustering.base import Clusterer
-from heterogene.clustering.kmeans import kmeans, refine, sketch
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
 from heterogene.clustering.sums_of_squares import between_squares, permuted_genes
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size
 from heterogene.core.parallel import run_attempts, single_threaded, spawn_seeds
+from heterogene.numerics.kmeans import kmeans, refine, sketch
 
 _N_BOUNDS = 10
 _N_STARTS = 20

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from heterogene.clinical import ClinicalComparison, ClinicalOptions, compare_clinical
-from heterogene.clustering.components import principal_scores
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats
 from heterogene.description.markers import enrichment, marker_genes
+from heterogene.numerics.components import principal_scores
 from heterogene.signature import Signature
 from heterogene.subtypes import SubtypeTree
 

@@ -23,14 +23,16 @@ from heterogene.networks.joint.fit import fit_joint
 from heterogene.networks.joint.partition import Partition, find_partition
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE
 from heterogene.networks.known import KnownLabels, as_labels
-from heterogene.networks.limits import check_memory
-from heterogene.networks.mixture import Posterior, e_step, marginal_e_step, sufficient_statistics
+from heterogene.networks.limits import check_memory, check_scale
+from heterogene.networks.mixture import e_step, marginal_e_step, sufficient_statistics
 from heterogene.networks.model import NestedModel
 from heterogene.networks.nonparanormal import MonotoneMaps
 from heterogene.networks.penalties import PENALTIES
 from heterogene.networks.published import fit_published
 from heterogene.networks.solution import Solution
-from heterogene.networks.standardising import Standardised
+from heterogene.numerics.mixtures import Posterior
+from heterogene.numerics.outliers import with_wild_drawn_in
+from heterogene.numerics.standardising import Standardised, standardise
 from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
 
 _STRENGTH = [Interval(Real, 0, None, closed="left"), None]
@@ -143,9 +145,11 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             self._maps = None
             if self.nonparanormal:
                 self._maps, partitions = self._fit_maps(X, known, partitions)
-            genes = Standardised.of(self._mapped(X), max_wild)
+            mapped = self._mapped(X)
+            check_scale(mapped)
+            genes = standardise(with_wild_drawn_in(mapped, max_wild), per_gene=True)
             solution = self._solve(genes, known, partitions)
-            self._store(X, genes, solution)
+            self._store(mapped, genes, solution)
             # Known subgroups are not searched for, and without fusion the limit is their number.
             if known.subgroups is None and self.subgroup_fusion != 0:
                 wants_more = partial(self._wants_more, genes, known, partitions, solution)
@@ -238,7 +242,8 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
     ) -> tuple[MonotoneMaps, list[Ints]]:
         """Maps fitted to the subgroups that normal scores show, which become one more start."""
         scores = MonotoneMaps.fit(X, np.ones((len(X), 1))).apply(X)
-        memberships = self._partition(Standardised.of(scores, 0).values, known, starts).memberships
+        scores = standardise(scores, per_gene=True).values
+        memberships = self._partition(scores, known, starts).memberships
         return MonotoneMaps.fit(X, memberships), [*starts, memberships.argmax(axis=1)]
 
     def _solve(self, genes: Standardised, known: KnownLabels, starts: list[Ints]) -> Solution:
@@ -278,7 +283,7 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
 
     def _store(self, X: Floats, genes: Standardised, solution: Solution) -> None:
         model = solution.model
-        values = (self._mapped(X) - genes.center) / genes.scale
+        values = (X - genes.centre) / genes.unit
         labels = e_step(values, model, solution.allowed).labels
         occupied, labels = np.unique(labels, return_inverse=True)
         model = model.restricted(occupied)
@@ -297,7 +302,7 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             tests = compare_edges(associations, model.tree)
             hierarchy = assess_hierarchy(profiles, model.tree, spawn_seeds(self.random_state, 1)[0])
 
-        self._store_model(model.rescaled(genes.center, genes.scale))
+        self._store_model(model.rescaled(genes.centre, genes.unit))
         self.labels_ = labels.astype(np.int64)
         self.group_labels_ = self.group_of_[self.labels_]
         self.edges_ = edge_table(

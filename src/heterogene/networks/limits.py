@@ -1,10 +1,12 @@
-"""How many genes the samples can support, and how many memory can hold."""
+"""How many genes the samples can support, and what memory and floating point can hold."""
 
 import math
 from pathlib import Path
 
+import numpy as np
 import psutil
 
+from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 
 SAMPLES_PER_GENE = 4
@@ -13,6 +15,8 @@ SMALLEST_PANEL = 10
 MATRICES_PER_SUBGROUP = 30
 DATA_COPIES = 10
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+# Beyond this factor from 1, a squared unit does not fit in a floating-point number.
+EXTREME_SCALE = 1e140
 
 
 def supported_panel_size(n_samples: int) -> int:
@@ -45,3 +49,9 @@ def check_memory(n_samples: int, n_genes: int, n_subgroups: int) -> None:
             f"Networks of {n_genes:,} genes need about {needed / 1e9:,.1f} GB of memory, and "
             f"{available / 1e9:,.1f} GB are free. Use a panel of at most {fitting:,} genes."
         )
+
+
+def check_scale(X: Floats) -> None:
+    ranges = np.ptp(X, axis=0)
+    if (ranges > EXTREME_SCALE).any() or (ranges[ranges > 0] < 1 / EXTREME_SCALE).any():
+        raise InputError("The values are too large or too small to be squared. Rescale them.")

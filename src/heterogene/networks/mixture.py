@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Self
 
 import numpy as np
 from scipy.linalg import blas
@@ -11,46 +11,12 @@ from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
 from heterogene.networks.linalg import cholesky, combine, diagonals, inverse, outer
 from heterogene.networks.model import NestedModel
+from heterogene.numerics.mixtures import Posterior
 
 # Real genes pile up at zero within a class, where the likelihood would be unbounded.
 VARIANCE_FLOOR = 0.01
 # Skipping samples that are all but certainly elsewhere makes the statistics cost n p², not K n p².
 NEGLIGIBLE_MEMBERSHIP = 1e-8
-
-
-class Mixture(Protocol):
-    """Anything with (K,) weights, (K, p) means and (K, p, p) precisions."""
-
-    @property
-    def weights(self) -> Floats: ...
-    @property
-    def means(self) -> Floats: ...
-    @property
-    def precisions(self) -> Floats: ...
-
-
-@dataclass(frozen=True)
-class Posterior:
-    """The (n, K) membership probabilities L_ik, and the (n,) log-densities of the samples."""
-
-    memberships: Floats
-    log_densities: Floats
-
-    @classmethod
-    def from_log_joint(cls, log_joint: Floats) -> Self:
-        """From the (n, K) values of log π_k f_k(x_i)."""
-        peak = log_joint.max(axis=1, keepdims=True)
-        joint = np.exp(log_joint - peak)
-        total = joint.sum(axis=1, keepdims=True)
-        return cls(joint / total, (peak + np.log(total)).ravel())
-
-    @property
-    def log_likelihood(self) -> float:
-        return float(self.log_densities.sum())
-
-    @property
-    def labels(self) -> Ints:
-        return np.asarray(self.memberships.argmax(axis=1))
 
 
 def log_gaussian(X: Floats, mean: Floats, precision: Floats) -> Floats:
@@ -62,16 +28,16 @@ def log_gaussian(X: Floats, mean: Floats, precision: Floats) -> Floats:
     return constant - distances / 2
 
 
-def e_step(X: Floats, mixture: Mixture, allowed: Floats | None = None) -> Posterior:
+def e_step(X: Floats, model: NestedModel, allowed: Floats | None = None) -> Posterior:
     """Each sample's membership probabilities and log-density.
 
     `allowed` is (n, K), with zeros where a sample is known not to be in a subgroup.
     """
-    pairs = zip(mixture.means, mixture.precisions, strict=True)
+    pairs = zip(model.means, model.precisions, strict=True)
     log_densities = np.column_stack([log_gaussian(X, *pair) for pair in pairs])
     if allowed is not None:
         log_densities[allowed == 0] = -np.inf
-    return Posterior.from_log_joint(log_densities + np.log(mixture.weights))
+    return Posterior.from_log_joint(log_densities + np.log(model.weights))
 
 
 def marginal_e_step(X: Floats, model: NestedModel) -> Posterior:

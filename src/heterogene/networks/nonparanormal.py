@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from heterogene.core.arrays import Floats
 from heterogene.networks.mixture import VARIANCE_FLOOR
+from heterogene.numerics.standardising import standardise
 
 MAX_KNOTS = 33
 SAMPLES_PER_KNOT = 8
@@ -49,8 +50,7 @@ class MonotoneMaps:
         counts = memberships.sum(axis=0)
         shares = memberships.T / counts[:, None]
         for _ in range(ROUNDS if len(counts) > 1 else 0):
-            scores = maps.apply(X)
-            scores = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-9)
+            scores = standardise(maps.apply(X), per_gene=True).values
             means = shares @ scores
             spreads = np.sqrt(np.maximum(shares @ scores**2 - means**2, VARIANCE_FLOOR))
             mixtures = ndtr((GRID - means.T[..., None]) / spreads.T[..., None])

@@ -9,15 +9,15 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 from heterogene.clustering.adjusted_rand import improve
-from heterogene.clustering.components import principal_scores
 from heterogene.clustering.finder.consensus import co_assignment
 from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from heterogene.clustering.finder.gene_selection import signal_genes
-from heterogene.clustering.finder.mixture import DEGREES_OF_FREEDOM, fit_mixture
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, _cleanest_split
-from heterogene.clustering.finder.screening import components_above_noise, normal_scores
+from heterogene.clustering.finder.screening import normal_scores
 from heterogene.clustering.finder.significance import _noise_levels
-from heterogene.clustering.finder.votes import cut
+from heterogene.numerics.components import components_above_noise, principal_scores
+from heterogene.numerics.merging import cut_tree
+from heterogene.numerics.mixtures import DEGREES_OF_FREEDOM, fit_mixture
 from heterogene.simulate import cluster_cohort
 
 
@@ -73,7 +73,9 @@ def test_the_likelihood_never_falls_under_em(rng):
 @pytest.mark.parametrize("n_clusters", [1, 2, 7, 30])
 def test_cuts_agree_with_scipy(n_clusters, rng):
     tree = linkage(rng.normal(size=(30, 3)), "average")
-    assert adjusted_rand_score(cut(tree, n_clusters), fcluster(tree, n_clusters, "maxclust")) == 1
+    assert (
+        adjusted_rand_score(cut_tree(tree, n_clusters), fcluster(tree, n_clusters, "maxclust")) == 1
+    )
 
 
 def test_the_expected_index_of_one_vote_is_the_adjusted_rand_index(rng):

@@ -6,8 +6,9 @@ share one full covariance, up to a factor each, so a long cluster is not a reaso
 
 import numpy as np
 
-from heterogene.clustering.components import principal_scores
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.components import principal_scores
+from heterogene.numerics.mixtures import log_student, tail_weights
 
 _DEGREES_OF_FREEDOM = 4
 # A cluster's own scale is averaged with the common one, as if that were this many more samples.
@@ -25,7 +26,7 @@ def principal_components(narrow: Floats, count: int) -> Floats:
 
 
 def log_likelihoods(components: Floats, partitions: Ints, dimension: int) -> Floats:
-    """The log-likelihood, up to a constant, of each row of labels with the leading components."""
+    """The log-likelihood of each row of labels with the leading components."""
     left_out = components[:, dimension].var() if dimension < components.shape[1] else 0.0
     floor = _NOISE_FLOOR * left_out + 1e-10
     n_batches = min(1 + partitions.size * dimension // _BATCH_VALUES, len(partitions))
@@ -39,7 +40,8 @@ def _fit_clusters(scores: Floats, partitions: Ints, floor: float) -> Floats:
     n, dimension = scores.shape
     members = (partitions[:, None, :] == np.arange(partitions.max() + 1)[:, None]).astype(float)
     sizes = members.sum(axis=2)
-    weights, scales = np.ones(partitions.shape), np.ones(partitions.shape)
+    weights: Floats = np.ones(partitions.shape)
+    scales = np.ones(partitions.shape)
     for _ in range(_N_STEPS):
         weighted = members * weights[:, None, :]
         means = weighted @ scores / weighted.sum(axis=2, keepdims=True)
@@ -55,12 +57,11 @@ def _fit_clusters(scores: Floats, partitions: Ints, floor: float) -> Floats:
         log_scales -= (log_scales * sizes).sum(axis=1, keepdims=True) / n
         scales = np.take_along_axis(np.exp(log_scales), partitions, axis=1)
         distances /= scales
-        weights = (_DEGREES_OF_FREEDOM + dimension) / (_DEGREES_OF_FREEDOM + distances)
+        weights = tail_weights(distances, _DEGREES_OF_FREEDOM, dimension)
 
-    tails = np.log1p(distances / _DEGREES_OF_FREEDOM).sum(axis=1)
     likelihoods: Floats = (
         (sizes * np.log(sizes / n)).sum(axis=1)
         - n / 2 * np.linalg.slogdet(covariances)[1]
-        - (_DEGREES_OF_FREEDOM + dimension) / 2 * tails
+        + log_student(distances, _DEGREES_OF_FREEDOM, dimension).sum(axis=1)
     )
     return likelihoods

@@ -8,10 +8,11 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from heterogene.clustering.birclust.centroids import Centroids, Penalties, solve_centroids
-from heterogene.clustering.kmeans import kmeans, sketch
 from heterogene.clustering.nearest import closeness
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means, one_hot
+from heterogene.numerics.kmeans import kmeans, sketch
+from heterogene.numerics.merging import cut_tree
 
 _MAX_REASSIGNMENTS = 300
 
@@ -67,11 +68,7 @@ class Fit:
 
     def cluster_of(self, n_clusters: int) -> Ints:
         """Each centroid's cluster, when they are merged into at most `n_clusters`."""
-        n_parts = len(self.centroids)
-        nodes = np.arange(n_parts)
-        for step, (left, right, _, _) in enumerate(self._merges[: max(n_parts - n_clusters, 0)]):
-            nodes[(nodes == left) | (nodes == right)] = n_parts + step
-        return np.unique(nodes, return_inverse=True)[1]
+        return np.asarray(cut_tree(self._merges, n_clusters))
 
     def labels(self, n_clusters: int) -> Ints:
         return self.cluster_of(n_clusters)[self.parts]

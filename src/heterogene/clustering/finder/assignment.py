@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heterogene.clustering.finder.classifier import SubtypeClassifier
-from heterogene.clustering.finder.mixture import DEGREES_OF_FREEDOM
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.working_set import WorkingSet
 from heterogene.core.arrays import Floats, Ints, row_blocks
 from heterogene.core.labels import number_by_size
+from heterogene.numerics.mixtures import DEGREES_OF_FREEDOM
 
 
 @dataclass(frozen=True)

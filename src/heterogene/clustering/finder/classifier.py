@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 from scipy.stats import multivariate_t
 
-from heterogene.clustering.nearest import unit_profiles
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.standardising import unit_profiles
 
 
 @dataclass(frozen=True)

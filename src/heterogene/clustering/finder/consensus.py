@@ -5,9 +5,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from heterogene.clustering.adjusted_rand import Agreement, improve
-from heterogene.clustering.finder.votes import Votes, cut
+from heterogene.clustering.finder.votes import Votes
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
+from heterogene.numerics.merging import cut_tree
 
 
 def co_assignment(partitions: Ints, weights: Floats) -> Floats:
@@ -37,7 +38,9 @@ def best_agreement(together: Floats, ks: list[int]) -> Agreement:
     """Cut the co-assignment's tree at each K, improve each cut, and keep the best."""
     # 1 − co-assignment is a squared Euclidean distance, which is what Ward's method needs.
     tree = linkage(np.sqrt(squareform(np.maximum(1 - together, 0), checks=False)), "ward")
-    return max((improve(together, cut(tree, k)) for k in ks), key=lambda found: found.expected_ari)
+    return max(
+        (improve(together, cut_tree(tree, k)) for k in ks), key=lambda found: found.expected_ari
+    )
 
 
 def firmness(together: Floats, labels: Ints) -> float:

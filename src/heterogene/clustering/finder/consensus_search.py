@@ -5,14 +5,12 @@ from functools import partial
 import numpy as np
 
 from heterogene.clustering.adjusted_rand import improve
-from heterogene.clustering.components import principal_scores
 from heterogene.clustering.finder.consensus import (
     best_agreement,
     co_assignment_at,
     firmness,
     vote_weights,
 )
-from heterogene.clustering.finder.mixture import fit_mixture
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
@@ -20,6 +18,8 @@ from heterogene.clustering.finder.views import gene_panels, geometries, view_sco
 from heterogene.clustering.finder.votes import cast_votes
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import run_tasks
+from heterogene.numerics.components import principal_scores
+from heterogene.numerics.mixtures import fit_mixture
 
 _CLASSIFIER_COMPONENTS = 30
 _SAMPLES_PER_COMPONENT = 3
@@ -58,7 +58,7 @@ def search_by_consensus(
         scores={k: improve(together, partitions[k], max_sweeps=0).expected_ari for k in ks},
         best=best,
         space=_pooled_space(Y, panels),
-        fit=partial(fit_mixture, max_iterations=1),
+        fit=partial(fit_mixture, n_steps=1),
         recluster=partial(_recluster, views, euclidean),
     )
 

@@ -1,28 +1,26 @@
 """A t mixture on a few genes: one shared factor, and each cluster's own gene variances."""
 
-import numpy as np
-from scipy.special import softmax
+from collections.abc import Iterator
 
-from heterogene.clustering.finder.mixture import (
-    DEGREES_OF_FREEDOM,
-    EMPTY,
-    MAX_ITERATIONS,
-    TOLERANCE,
-    Mixture,
-    log_normaliser,
-)
+import numpy as np
+
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means
+from heterogene.numerics.mixtures import EMPTY, StudentMixture, follow_em, student_e_step
 
 _PRIOR_SAMPLES = 4  # how hard each cluster's variances are pulled to the pooled ones
 _VARIANCE_FLOOR = 1e-3  # of the gene's total variance
 
 
-def fit_factor_mixture(Y: Floats, start: Ints) -> Mixture:
+def fit_factor_mixture(Y: Floats, start: Ints) -> StudentMixture:
     """EM on centred genes, with the scale matrices λλᵀ + diag(ψ_k).
 
     The log-likelihood includes the prior on ψ, which is 0 when the clusters' variances agree.
     """
+    return follow_em(_em_steps(Y, start))
+
+
+def _em_steps(Y: Floats, start: Ints) -> Iterator[StudentMixture]:
     n, width = Y.shape
     labels = np.unique(start, return_inverse=True)[1]
     # A gene can be constant in a resample.
@@ -30,8 +28,7 @@ def fit_factor_mixture(Y: Floats, start: Ints) -> Mixture:
     sizes, means = np.bincount(labels).astype(float), cluster_means(Y, labels)
     loadings, pooled = _first_factor(Y - means[labels], floor)
     variances = np.tile(pooled, (len(sizes), 1))
-    previous = -np.inf
-    for _ in range(MAX_ITERATIONS):
+    while True:
         # By Woodbury's identity, no matrix is inverted. Arrays are (K, n) or (K, n, genes).
         residuals = Y - means[:, None]
         squares = residuals**2
@@ -39,28 +36,25 @@ def fit_factor_mixture(Y: Floats, start: Ints) -> Mixture:
         factors = (residuals @ (loadings / variances)[..., None])[..., 0] / factor_precision
         distances = (squares @ (1 / variances)[..., None])[..., 0] - factors**2 * factor_precision
         log_determinants = np.log(variances).sum(axis=1, keepdims=True) + np.log(factor_precision)
-        stretch = 1 + distances / DEGREES_OF_FREEDOM
-        joint = np.log(sizes / n)[:, None] - log_determinants / 2
-        joint = joint - (DEGREES_OF_FREEDOM + width) / 2 * np.log(stretch)
-        memberships = softmax(joint, axis=0)
+        offsets = np.log(sizes / n) - log_determinants[:, 0] / 2
+        posterior = student_e_step(distances.T, offsets, width)
         prior = _PRIOR_SAMPLES / 2 * (1 - np.log(variances / pooled) - pooled / variances).sum()
-        densities = joint.max(axis=0) - np.log(memberships.max(axis=0))
-        log_likelihood = densities.sum() + n * log_normaliser(width) + prior
-        if log_likelihood < previous + TOLERANCE:
-            break
-        previous = log_likelihood
+        scales = np.outer(loadings, loadings) + variances[..., None] * np.eye(width)
+        yield StudentMixture(
+            sizes / n, means, scales, posterior.memberships, posterior.log_likelihood + prior
+        )
 
-        pulls = memberships * (1 + width / DEGREES_OF_FREEDOM) / stretch
-        sizes = memberships.sum(axis=1) + EMPTY
-        power = (pulls * factors**2).sum(axis=1, keepdims=True) + sizes[:, None] / factor_precision
-        products = ((pulls * factors)[:, None] @ residuals)[:, 0]
+        weights = posterior.discounted.T
+        sizes = posterior.memberships.sum(axis=0) + EMPTY
+        power = (weights * factors**2).sum(axis=1, keepdims=True) + sizes[
+            :, None
+        ] / factor_precision
+        products = ((weights * factors)[:, None] @ residuals)[:, 0]
         loadings = (products / variances).sum(axis=0) / (power / variances).sum(axis=0)
-        scatter = (pulls[:, None] @ squares)[:, 0] - 2 * loadings * products + loadings**2 * power
+        scatter = (weights[:, None] @ squares)[:, 0] - 2 * loadings * products + loadings**2 * power
         pooled = np.maximum(scatter.sum(axis=0) / n, floor)
         variances = (scatter + _PRIOR_SAMPLES * pooled) / (sizes[:, None] + _PRIOR_SAMPLES)
-        means = pulls @ Y / (pulls.sum(axis=1, keepdims=True) + EMPTY)
-    scales = np.outer(loadings, loadings) + variances[..., None] * np.eye(width)
-    return Mixture(sizes / n, means, scales, memberships.T, log_likelihood)
+        means = weights @ Y / (weights.sum(axis=1, keepdims=True) + EMPTY)
 
 
 def _first_factor(residuals: Floats, floor: Floats) -> tuple[Floats, Floats]:

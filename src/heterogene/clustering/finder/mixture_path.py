@@ -1,21 +1,20 @@
 """The best mixture for each number of clusters, by splits and merges."""
 
 from collections.abc import Callable, Iterable
-from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
-from heterogene.clustering.components import half_whitened, unit_columns
-from heterogene.clustering.finder.mixture import Mixture, fit_mixture
-from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.components import half_whitened
+from heterogene.numerics.kmeans import kmeans
+from heterogene.numerics.merging import MOVES_TRIED, best_merge, ward_costs
+from heterogene.numerics.mixtures import StudentMixture, fit_mixture
+from heterogene.numerics.standardising import unit_columns
 
-Fit: TypeAlias = Callable[[Floats, Ints], Mixture]
-Path: TypeAlias = dict[int, Mixture]
+FitMixture: TypeAlias = Callable[[Floats, Ints], StudentMixture]
+Path: TypeAlias = dict[int, StudentMixture]
 
-_MOVES_TRIED = 3
 _PATIENCE = 3
 
 
@@ -28,7 +27,7 @@ def mixture_path(Z: Floats, largest: int, seed: int) -> Path:
     return _improve_by_merging(fit_mixture, Z, path)
 
 
-def refitted_path(fit: Fit, Y: Floats, path: Path, required: int, seed: int) -> Path:
+def refitted_path(fit: FitMixture, Y: Floats, path: Path, required: int, seed: int) -> Path:
     """Another model's mixtures from those of `path`, a little past its best K or to `required`."""
     last = max(required, min(max(path), best_by_bic(path) + _PATIENCE))
     refits = {
@@ -41,21 +40,21 @@ def best_by_bic(path: Path) -> int:
     return max(path, key=lambda k: path[k].bic)
 
 
-def quick_partition(fit: Fit, Z: Floats, n_clusters: int, seed: int) -> Ints:
+def quick_partition(fit: FitMixture, Z: Floats, n_clusters: int, seed: int) -> Ints:
     """A shorter search with a given number of clusters, for resamples."""
     Z = Z - Z.mean(axis=0)
     over_split = _best(fit_mixture, Z, _fresh_starts(Z, n_clusters + 2, seed))
     while len(over_split.weights) > n_clusters:
-        over_split = _best(fit_mixture, Z, _merges(over_split))
+        over_split = _merged(fit_mixture, Z, over_split)
     direct = _best(fit_mixture, Z, _fresh_starts(Z, n_clusters, seed))
     return _best(fit, Z, [direct.labels, over_split.labels]).labels
 
 
-def _improve_by_merging(fit: Fit, Z: Floats, path: Path) -> Path:
+def _improve_by_merging(fit: FitMixture, Z: Floats, path: Path) -> Path:
     # Subtypes that hide behind a gradient often appear only once the cohort is over-split.
     for k in range(max(path) - 1, 1, -1):
         if len(path[k + 1].weights) > k:
-            merged = _best(fit, Z, _merges(path[k + 1]))
+            merged = _merged(fit, Z, path[k + 1])
             if len(merged.weights) == k and merged.log_likelihood > path[k].log_likelihood:
                 path[k] = merged
     return path
@@ -66,11 +65,11 @@ def _fresh_starts(Z: Floats, n_clusters: int, seed: int) -> list[Ints]:
     return [kmeans(space, n_clusters, seed, n_init=5).labels for space in spaces]
 
 
-def _best(fit: Fit, Z: Floats, starts: Iterable[Ints]) -> Mixture:
+def _best(fit: FitMixture, Z: Floats, starts: Iterable[Ints]) -> StudentMixture:
     return max((fit(Z, start) for start in starts), key=lambda mixture: mixture.log_likelihood)
 
 
-def _splits(Z: Floats, mixture: Mixture, seed: int) -> list[Ints]:
+def _splits(Z: Floats, mixture: StudentMixture, seed: int) -> list[Ints]:
     """Partitions that halve one cluster, for the clusters where that explains the most."""
     whitened, labels = Z @ mixture.whitening, mixture.labels
     splits = []
@@ -81,13 +80,10 @@ def _splits(Z: Floats, mixture: Mixture, seed: int) -> list[Ints]:
         split[rows[halves.labels == 1]] = len(mixture.weights)
         splits.append((whitened[rows].var(axis=0).sum() - halves.inertia / len(rows), split))
     splits.sort(key=lambda scored: -scored[0])
-    return [split for _, split in splits[:_MOVES_TRIED]]
+    return [split for _, split in splits[:MOVES_TRIED]]
 
 
-def _merges(mixture: Mixture) -> list[Ints]:
-    """Partitions that join two clusters, for the pairs that Ward's criterion likes best."""
-    pairs = np.array(list(combinations(range(len(mixture.weights)), 2)))
-    gaps = pdist(mixture.means @ mixture.whitening, "sqeuclidean")
-    costs = gaps / (1 / mixture.weights[pairs]).sum(axis=1)
-    labels = mixture.labels
-    return [np.where(labels == b, a, labels) for a, b in pairs[np.argsort(costs)[:_MOVES_TRIED]]]
+def _merged(fit: FitMixture, Z: Floats, mixture: StudentMixture) -> StudentMixture:
+    """The best mixture with two clusters joined, of the pairs that Ward's criterion likes best."""
+    costs, labels = ward_costs(mixture.means @ mixture.whitening, mixture.weights), mixture.labels
+    return best_merge(costs, lambda into: fit(Z, into[labels]), lambda m: -m.log_likelihood)

@@ -5,25 +5,21 @@ from functools import partial
 import numpy as np
 
 from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
-from heterogene.clustering.finder.mixture import Mixture, fit_mixture
 from heterogene.clustering.finder.mixture_path import (
-    Fit,
+    FitMixture,
     best_by_bic,
     mixture_path,
     quick_partition,
     refitted_path,
 )
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
-from heterogene.clustering.finder.screening import (
-    MAIN_PANEL,
-    components_above_noise,
-    informative,
-    leave_only_noise,
-)
+from heterogene.clustering.finder.screening import MAIN_PANEL, informative, leave_only_noise
 from heterogene.clustering.finder.search import Search
 from heterogene.clustering.finder.space import Space
-from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.components import components_above_noise
+from heterogene.numerics.kmeans import kmeans
+from heterogene.numerics.mixtures import StudentMixture, fit_mixture
 
 _FEW_GENE_COMPONENTS, _MOST_COMPONENTS = 10, 25
 _SAMPLES_PER_COMPONENT = 4
@@ -54,7 +50,7 @@ def search_by_mixture(Y: Floats, genes: Ints, largest: int, required: int, seed:
     if len(genes) <= 2 * _FEW_GENE_COMPONENTS:  # too few to tell where the noise begins
         width = max(width, _FEW_GENE_COMPONENTS)
     space = Space.of_components(Y, genes, min(most, width))
-    fit: Fit = fit_mixture
+    fit: FitMixture = fit_mixture
     path = mixture_path(space.project(Y), largest, seed)
 
     if 2 < len(genes) <= min(_FEW_GENES, len(Y) / _SAMPLES_PER_COMPONENT):
@@ -97,22 +93,22 @@ def _most_components(n_samples: int) -> int:
     return max(1, min(_MOST_COMPONENTS, n_samples // _SAMPLES_PER_COMPONENT))
 
 
-def _beats_full_covariance(factor_mixture: Mixture, Y: Floats) -> bool:
+def _beats_full_covariance(factor_mixture: StudentMixture, Y: Floats) -> bool:
     n, p = Y.shape
     extra_parameters = p * (p + 1) / 2 - 2 * p
     full = fit_mixture(Y, factor_mixture.labels)
     return bool(factor_mixture.bic > full.bic - extra_parameters / 2 * np.log(n))
 
 
-def _exactly(n_clusters: int, mixture: Mixture, Z: Floats, seed: int) -> Ints:
+def _exactly(n_clusters: int, mixture: StudentMixture, Z: Floats, seed: int) -> Ints:
     """Where the data has fewer clusters, EM may leave one without samples."""
     complete = len(np.unique(mixture.labels)) == n_clusters
     return mixture.labels if complete else kmeans(Z, n_clusters, seed).labels
 
 
-def _subtype_count(mixture: Mixture) -> int:
+def _subtype_count(mixture: StudentMixture) -> int:
     return int((np.bincount(mixture.labels) >= SMALLEST_SUBTYPE).sum())
 
 
-def _recluster(fit: Fit, Z: Floats, rows: Ints, n_clusters: int, seed: int) -> Ints:
+def _recluster(fit: FitMixture, Z: Floats, rows: Ints, n_clusters: int, seed: int) -> Ints:
     return quick_partition(fit, Z[rows], n_clusters, seed)

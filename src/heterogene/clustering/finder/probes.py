@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from heterogene.clustering.components import unit_rows
-from heterogene.clustering.finder.mixture import fit_mixture
-from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats
 from heterogene.core.kernels import kernel
 from heterogene.core.labels import cluster_means
+from heterogene.numerics.kmeans import kmeans
+from heterogene.numerics.mixtures import fit_mixture
+from heterogene.numerics.standardising import unit_rows
 
 SMALLEST_SUBTYPE = 3
 _CLUMPS = 7

@@ -4,14 +4,14 @@ import numpy as np
 from scipy import stats
 from scipy.special import ndtri
 
-from heterogene.clustering.components import principal_scores, unit_columns
 from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.numerics.components import components_above_noise, noise_edge, principal_scores
+from heterogene.numerics.standardising import unit_columns
 
 POOL_SIZE = 2000
 MAIN_PANEL = 600
 _STANDARDISED_SPREAD = 0.05
 _SHARED_COMPONENTS = 10
-_EDGE_MARGIN = 1.02  # the largest eigenvalue of noise wobbles around the edge
 # Independent noise gives 1.0, give or take 0.05; tumour cohorts give 1.2 to 3.
 _LEFTOVER_LIMIT = 1.12
 
@@ -86,27 +86,5 @@ def _leftover_structure(Y: Floats, scores: Floats) -> float:
     # The little that is left of a well-explained gene must not be blown up to a whole gene.
     lengths = np.maximum(np.linalg.norm(residuals, axis=0), np.linalg.norm(Y, axis=0) / 3)
     residuals /= lengths
-    edge = _noise_edge(len(Y) - 1 - axes.shape[1], np.einsum("ij,ij->j", residuals, residuals))
+    edge = noise_edge(len(Y) - 1 - axes.shape[1], np.einsum("ij,ij->j", residuals, residuals))
     return float((principal_scores(residuals, 1) ** 2).sum() / edge)
-
-
-def components_above_noise(Y: Floats, most: int) -> int:
-    """How many components of the standardised genes stand out from independent noise."""
-    standard = unit_columns(Y)
-    explained = (unit_columns(principal_scores(standard, most)).T @ standard) ** 2
-    unexplained = np.ones(Y.shape[1])
-    for taken, shares in enumerate(explained):
-        if shares.sum() <= _EDGE_MARGIN * _noise_edge(len(Y) - 1 - taken, unexplained):
-            return taken
-        unexplained -= shares
-    return len(explained)
-
-
-def _noise_edge(freedom: int, sums_of_squares: Floats) -> float:
-    """Marchenko and Pastur's largest eigenvalue for independent genes.
-
-    Genes of unequal size count as fewer and larger equal ones, with the same two moments.
-    """
-    sizes = np.maximum(sums_of_squares, 1e-12)
-    typical = (sizes**2).sum() / sizes.sum()
-    return float(typical * (1 + np.sqrt(sizes.sum() / typical / max(freedom, 1))) ** 2)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from heterogene.clustering.finder.mixture_path import Fit
+from heterogene.clustering.finder.mixture_path import FitMixture
 from heterogene.clustering.finder.space import Space
 from heterogene.core.arrays import Ints
 
@@ -22,5 +22,5 @@ class Search:
     scores: dict[int, float]
     best: Ints
     space: Space
-    fit: Fit
+    fit: FitMixture
     recluster: Callable[[Ints, int, int], Ints]

@@ -14,17 +14,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heterogene.clustering.components import principal_scores, unit_columns
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE, probe
 from heterogene.clustering.finder.screening import (
     MAIN_PANEL,
-    components_above_noise,
     leading_genes,
     leave_only_noise,
     normal_scores,
 )
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import run_tasks, spawn_seeds
+from heterogene.numerics.components import components_above_noise, principal_scores
+from heterogene.numerics.standardising import unit_columns
 
 _COMPONENTS = 10
 _GENES_PER_COMPONENT = 100

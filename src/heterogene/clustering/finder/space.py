@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from heterogene.clustering.components import principal_scores
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.components import principal_scores
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from heterogene.clustering.components import half_whitened, principal_scores, unit_rows
 from heterogene.clustering.finder.screening import MAIN_PANEL, POOL_SIZE, most_variable
 from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.components import half_whitened, principal_scores
+from heterogene.numerics.standardising import unit_rows
 
 _PANEL_SIZES = (200, MAIN_PANEL, POOL_SIZE)
 _COMPONENTS = 30

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
-from heterogene.clustering.components import leading_eigenpairs, unit_rows
-from heterogene.clustering.kmeans import kmeans
 from heterogene.core.arrays import Floats, Ints
-from heterogene.core.kernels import kernel
+from heterogene.numerics.components import leading_eigenpairs
+from heterogene.numerics.kmeans import kmeans
+from heterogene.numerics.merging import cut_tree
+from heterogene.numerics.standardising import unit_rows
 
 
 @dataclass(frozen=True)
@@ -29,26 +30,11 @@ def cast_votes(Z: Floats, ks: list[int], seed: int) -> Votes:
         [
             kmeans(Z, k, seed, n_init=4).labels,
             kmeans(unit_rows(vectors[:, :k]), k, seed, n_init=2).labels,
-            *(cut(tree, k) for tree in trees),
+            *(cut_tree(tree, k) for tree in trees),
         ]
         for k in ks
     ]
     return Votes(np.array(partitions), np.array([values[k - 1] - values[k] for k in ks]))
-
-
-@kernel()
-def cut(tree: Floats, n_clusters: int) -> Ints:
-    """SciPy's `fcluster` spends far longer checking the tree than cutting it."""
-    n = len(tree) + 1
-    labels = np.full(2 * n - 1, -1)
-    count = 0
-    for node in range(2 * n - n_clusters - 1, -1, -1):
-        if labels[node] < 0:
-            labels[node] = count
-            count += 1
-        if node >= n:
-            labels[int(tree[node - n, 0])] = labels[int(tree[node - n, 1])] = labels[node]
-    return labels[:n]
 
 
 def _neighbour_graph(distances: Floats) -> Floats:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
 
 from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.replicates import later_copies
-from heterogene.clustering.nearest import unit_profiles
-from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.arrays import Floats, Ints
+from heterogene.numerics.outliers import wild_samples
+from heterogene.numerics.standardising import standardise, unit_profiles
 
 MOST_SAMPLES = 1200
-_WILD = 3.0  # times a typical sample's distance from the centre
 
 
 @dataclass(frozen=True)
@@ -39,28 +38,12 @@ class WorkingSet:
             values = unit_profiles(values)
         centred = values - values.mean(axis=0)
         lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-        wild = _wild(centred, lengths)
+        wild = wild_samples(centred, SMALLEST_SUBTYPE)
         # An order that comes from the values makes the answer independent of the file's order.
         order = np.argsort(lengths, kind="stable")
         copies = later_copies(centred, np.argsort(order)) & ~wild
         del centred
         order = order[~(wild | copies)[order]]
-        values = values[order]
-
-        constant = np.ptp(values, axis=0) == 0
-        offset = values.mean(axis=0)
-        values -= offset
-        values[:, constant] = 0
-        unit = float(max(values.max(), -values.min())) or 1.0
-        values /= unit
-        return cls(values, rows[order], rows[wild], rows[copies], offset, unit, correlation)
-
-
-def _wild(centred: Floats, lengths: Floats) -> Mask:
-    """Samples far from the centre, with too few others nearby to make a subtype."""
-    limit = _WILD * np.median(lengths)
-    wild: Mask = lengths > limit
-    if wild.any():
-        neighbours = (euclidean_distances(centred[wild], centred) <= limit).sum(axis=1)
-        wild[np.flatnonzero(wild)] = neighbours < SMALLEST_SUBTYPE
-    return wild
+        scaled = standardise(values[order], per_gene=False)
+        kept, unit = rows[order], float(scaled.unit)
+        return cls(scaled.values, kept, rows[wild], rows[copies], scaled.centre, unit, correlation)

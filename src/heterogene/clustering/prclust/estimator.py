@@ -6,12 +6,11 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import linkage
 from sklearn.utils._param_validation import Interval
 
 from heterogene.clustering.adjusted_rand import agreement
 from heterogene.clustering.base import Clusterer
-from heterogene.clustering.kmeans import gram_factor
 from heterogene.clustering.prclust.fusion import distances_between, fuse
 from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
 from heterogene.clustering.sums_of_squares import between_squares
@@ -19,6 +18,8 @@ from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size, random_halves
 from heterogene.core.parallel import run_tasks, single_threaded, spawn_seeds
 from heterogene.errors import InputError
+from heterogene.numerics.kmeans import gram_factor
+from heterogene.numerics.merging import cut_tree
 from heterogene.numerics.stopping import warn_unfinished
 
 MAX_SAMPLES = 2000
@@ -93,7 +94,7 @@ class PRclust(Clusterer):
             fusion = fuse(Z, penalty, truncation)
         labels = fusion.labels
         if self.n_clusters is not None and self.n_clusters < len(fusion.centroids):
-            labels = cut_tree(linkage(fusion.fitted, method="ward"), self.n_clusters).ravel()
+            labels = cut_tree(linkage(fusion.fitted, method="ward"), self.n_clusters)
         labels = number_by_size(labels)
 
         spreads = np.sqrt(between_squares(matrix.values, labels) / n) * matrix.unit

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import eigh, qr
+from scipy.linalg import qr
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.networks.joint.regressions import Parents
 from heterogene.networks.mixture import VARIANCE_FLOOR
 from heterogene.networks.nonparanormal import MonotoneMaps
+from heterogene.numerics.components import leading_eigenpairs, noise_edge
+from heterogene.numerics.standardising import standardise
 
 MAX_FACTORS = 12
 # A component that adds more parents than this for each gene is a few modules, and no factor.
@@ -22,7 +24,7 @@ TAIL_SCORE = 2.5
 
 
 def _standardised(X: Floats) -> Floats:
-    return np.asarray((X - X.mean(axis=0)) / np.sqrt(np.maximum(X.var(axis=0), VARIANCE_FLOOR)))
+    return standardise(X, per_gene=True, least_unit=VARIANCE_FLOOR**0.5).values
 
 
 def _without_long_tails(X: Floats) -> Floats:
@@ -68,12 +70,10 @@ def _find_factors(correlations: Floats, n: int, extra_parents: float) -> _Factor
     """The components above the noise whose removal leaves the genes' network no denser."""
     p = len(correlations)
     most = min(MAX_FACTORS, p // 4, n // 8)
-    variances, axes = eigh(correlations, subset_by_index=(p - 1 - most, p - 1))
+    variances, axes = leading_eigenpairs(correlations, most + 1)
     kept: list[int] = []
     factors = _Factors.of(correlations, n, variances[kept], axes[:, kept])
-    for index in range(most, 0, -1):
-        if variances[index] < (1 + np.sqrt(p / n)) ** 2:
-            break
+    for index in range((variances[:most] >= noise_edge(n, np.ones(p))).sum()):
         trial = _Factors.of(correlations, n, variances[[*kept, index]], axes[:, [*kept, index]])
         if trial.n_parents <= factors.n_parents + extra_parents * p:
             kept, factors = [*kept, index], trial

@@ -1,7 +1,7 @@
 """The search for subgroups: merge down from too many, then split while that pays."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
 
@@ -17,9 +17,8 @@ from heterogene.core.parallel import run_attempts, run_tasks, spawn_seeds
 from heterogene.networks.joint.coordinates import Coordinates
 from heterogene.networks.joint.splits import best_split
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE, Candidate, em_step, refine
-from heterogene.networks.merging import closest_pair_merged, merge_memberships
+from heterogene.numerics.merging import best_merge, merge_memberships
 
-MERGES_TRIED = 3
 PATH_STEPS = 8
 # For the tails and the priors, while the memberships stand still.
 SETTLING_STEPS = 2
@@ -41,7 +40,7 @@ def _merge_losses(candidate: Candidate) -> Floats:
     """Roughly the log-likelihood lost by merging each pair of subgroups."""
     memberships = candidate.posterior.memberships
     counts = memberships.sum(axis=0) + 1e-9
-    fits = memberships.T @ candidate.log_joint / counts[:, None]
+    fits = memberships.T @ candidate.posterior.log_joint / counts[:, None]
     shortfalls = fits.diagonal()[:, None] - fits
     divergences = np.maximum(shortfalls + shortfalls.T, 0)
     totals = counts[:, None] + counts
@@ -51,34 +50,24 @@ def _merge_losses(candidate: Candidate) -> Floats:
 
 
 def _merge_once(space: Coordinates, candidate: Candidate) -> Candidate:
-    """The best of the few most promising merges, refined."""
-    losses = _merge_losses(candidate)
-    trials = []
-    for _ in range(min(MERGES_TRIED, candidate.n_subgroups * (candidate.n_subgroups - 1) // 2)):
-        merged_into = closest_pair_merged(losses)
-        losses[merged_into[:, None] == merged_into] = np.inf
+    def refit(merged_into: Ints) -> Candidate:
         memberships = merge_memberships(candidate.posterior.memberships, merged_into)
-        trials.append(em_step(space, memberships, candidate))
-    best = min(trials, key=by_criterion)
+        return em_step(space, memberships, candidate)
+
+    best = best_merge(_merge_losses(candidate), refit, by_criterion)
     return refine(space, best.posterior.memberships, best, PATH_STEPS)
-
-
-def _merge_path(space: Coordinates, candidate: Candidate) -> Iterator[Candidate]:
-    yield candidate
-    while candidate.n_subgroups > 1:
-        candidate = _merge_once(space, candidate)
-        yield candidate
 
 
 def _best_on_path(space: Coordinates, start: Candidate, max_subgroups: int) -> Candidate:
     """The best mixture on the way down from `start`; stops after two merges that both lose."""
-    allowed: list[Candidate] = []
-    for candidate in _merge_path(space, start):
-        if candidate.n_subgroups <= max_subgroups:
-            allowed.append(candidate)
-        if len(allowed) > 2 and allowed[-3].criterion < allowed[-2].criterion < candidate.criterion:
+    while start.n_subgroups > max_subgroups:
+        start = _merge_once(space, start)
+    path = [start]
+    while path[-1].n_subgroups > 1:
+        path.append(_merge_once(space, path[-1]))
+        if len(path) > 2 and path[-3].criterion < path[-2].criterion < path[-1].criterion:
             break
-    best = min(allowed, key=by_criterion)
+    best = min(path, key=by_criterion)
     return refine(space, best.posterior.memberships, best)
 
 

@@ -8,6 +8,7 @@ from heterogene.core.arrays import Floats, Ints
 from heterogene.networks.joint.coordinates import Coordinates
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE, refine
 from heterogene.networks.linalg import cholesky, inverse
+from heterogene.numerics.standardising import unit_rows
 
 RANDOM_STARTS = 3
 POWER_STEPS = 15
@@ -71,8 +72,7 @@ def best_split(members: Ints, X: Floats, seed: int) -> Split | None:
         return None
     space = Coordinates.of(X[members])
     unsplit = refine(space, np.ones((len(members), 1)))
-    directions = _whitened(space.rows.astype(float)).astype(np.float32)
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-12
+    directions = unit_rows(_whitened(space.rows.astype(float))).astype(np.float32)
     rng = np.random.default_rng(seed)
     signs = rng.choice([-1, 1], (RANDOM_STARTS, len(members))).astype(np.float32)
     leanings = [

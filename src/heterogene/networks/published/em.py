@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from heterogene.core.arrays import Floats
-from heterogene.networks.criterion import count_edges, information_criterion
 from heterogene.networks.linalg import diagonals, outer
-from heterogene.networks.mixture import Posterior, Statistics, e_step, sufficient_statistics
+from heterogene.networks.mixture import Statistics, e_step, sufficient_statistics
 from heterogene.networks.model import NestedModel
 from heterogene.networks.published.m_step import MStep
 from heterogene.networks.published.objective import Objective
 from heterogene.networks.published.start import Partition
+from heterogene.numerics.mixtures import Posterior
 
 # The EM stops when an iteration moves no more than this share of the samples' membership.
 TOLERANCE = 1e-3
@@ -67,8 +67,8 @@ class Fit:
         """The AIC-type criterion, over the edges, each subgroup's variances and the means."""
         model = self.model
         means = np.minimum(_mean_departures(model, self.step.statistics.counts) / charge, 1).sum()
-        n_parameters = count_edges(model.networks) + model.means.size + means
-        return information_criterion(self.posterior.log_likelihood, n_parameters, charge)
+        n_parameters = np.count_nonzero(np.triu(model.networks, 1)) + model.means.size + means
+        return float(-2 * self.posterior.log_likelihood + charge * n_parameters)
 
 
 def _mean_departures(model: NestedModel, counts: Floats) -> Floats:
@@ -105,7 +105,7 @@ def iterate(cohort: Cohort, partition: Partition, objective: Objective) -> Fit:
     return Fit(objective, step, posterior, float(moved), 1)
 
 
-def run_em(
+def iterate_to_rest(
     cohort: Cohort, partition: Partition, objective: Objective, max_iter: int = _MAX_ITERATIONS
 ) -> Fit:
     """Iterate until the memberships stand still."""

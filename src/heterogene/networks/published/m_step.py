@@ -9,13 +9,13 @@ from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
 from heterogene.networks.likelihood import NetworkLikelihood
 from heterogene.networks.linalg import diagonals
-from heterogene.networks.merging import fused_sets, merge_memberships
 from heterogene.networks.mixture import Statistics
 from heterogene.networks.model import NestedModel, membership
 from heterogene.networks.published.admm import NetworkProblem
 from heterogene.networks.published.means import solve_means
 from heterogene.networks.published.objective import Objective, group_distances, subgroup_distances
 from heterogene.networks.published.start import Partition
+from heterogene.numerics.merging import fused_sets, merge_memberships
 
 # The stopping rule. The likelihood hardly says which level an edge belongs to, and further
 # alternations drain one level into the other.

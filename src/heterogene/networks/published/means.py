@@ -7,9 +7,9 @@ from scipy.linalg import cho_solve
 
 from heterogene.core.arrays import Floats
 from heterogene.networks.linalg import cholesky
-from heterogene.networks.merging import fused_sets
 from heterogene.networks.model import NestedModel
 from heterogene.networks.published.objective import Objective, subgroup_distances
+from heterogene.numerics.merging import fused_sets
 
 # The approximation approaches zero without reaching it, and divides by what it approaches.
 _ZERO = 1e-3

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.spatial.distance import squareform
 
 from heterogene.networks.penalties import Penalty
-from heterogene.networks.published.em import Cohort, Fit, iterate, run_em
+from heterogene.networks.published.em import Cohort, Fit, iterate, iterate_to_rest
 from heterogene.networks.published.objective import Objective, group_distances, subgroup_distances
 from heterogene.networks.published.start import Partition
 
@@ -59,7 +59,7 @@ def fusion_path(cohort: Cohort, fit: Fit, fusion: Fusion) -> Iterator[Stop]:
         else:
             return
         partition = merger.applied_to(fit.posterior.memberships)
-        fit = run_em(cohort, partition, fit.objective, _REFIT_ITERATIONS)
+        fit = iterate_to_rest(cohort, partition, fit.objective, _REFIT_ITERATIONS)
         yield Stop(fit, strength)
 
 
@@ -70,7 +70,7 @@ def without_needless_subgroups(cohort: Cohort, fit: Fit, charge: float) -> Fit:
     """
     while len(counts := fit.partition.counts) > 1:
         rest = fit.partition.keeping(np.arange(len(counts)) != counts.argmin())
-        fewer = run_em(cohort, rest, fit.objective, _REFIT_ITERATIONS)
+        fewer = iterate_to_rest(cohort, rest, fit.objective, _REFIT_ITERATIONS)
         if fewer.criterion(charge) >= fit.criterion(charge):
             break
         fit = fewer

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import pdist, squareform
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
 from heterogene.core.arrays import Floats, Ints, Mask, Seed
 from heterogene.core.labels import cluster_means, number_by_size, one_hot
 from heterogene.core.parallel import spawn_seeds
-from heterogene.networks.merging import closest_pair_merged, merge_memberships
+from heterogene.numerics.merging import cheapest_merges, cut_tree, merge_memberships, ward_costs
 
 # Ward's method holds every pairwise distance, so a larger cohort is clustered on a sample.
 _WARD_SAMPLES = 4000
@@ -49,7 +49,7 @@ def initial_partition(Z: Floats, count: int, init: str, random_state: Seed) -> P
 
 def _ward(Z: Floats, count: int, seed: int) -> Ints:
     if len(Z) <= _WARD_SAMPLES:
-        return np.asarray(fcluster(linkage(Z, "ward"), count, "maxclust") - 1)
+        return np.asarray(cut_tree(linkage(Z, "ward"), count))
     sample = np.random.default_rng(seed).choice(Z, _WARD_SAMPLES, replace=False)
     centres = cluster_means(sample, _ward(sample, count, seed))
     return np.asarray(pairwise_distances_argmin(Z, centres))
@@ -62,8 +62,7 @@ def _groups_at_widest_gap(Z: Floats, memberships: Floats) -> Ints:
     while cuts[-1].any():
         members = merge_memberships(memberships, cuts[-1])
         sizes = members.sum(axis=0)
-        apart = squareform(pdist(members.T @ Z / sizes[:, None]))
-        costs = apart / np.sqrt(np.add.outer(1 / sizes, 1 / sizes))
-        heights.append(squareform(costs, checks=False).min())
-        cuts.append(closest_pair_merged(costs)[cuts[-1]])
+        costs = ward_costs(members.T @ Z / sizes[:, None], sizes)
+        heights.append(np.sqrt(squareform(costs, checks=False).min()))
+        cuts.append(cheapest_merges(costs, 1)[0][cuts[-1]])
     return cuts[1 + int(np.diff(heights).argmax())] if len(heights) > 1 else cuts[0]

@@ -7,7 +7,7 @@ import numpy as np
 from heterogene.core.arrays import Floats, Seed
 from heterogene.core.parallel import run_tasks
 from heterogene.networks.penalties import PENALTIES
-from heterogene.networks.published.em import TOLERANCE, Cohort, Fit, iterate, run_em
+from heterogene.networks.published.em import TOLERANCE, Cohort, Fit, iterate, iterate_to_rest
 from heterogene.networks.published.objective import Objective
 from heterogene.networks.published.paths import (
     Stop,
@@ -51,7 +51,7 @@ def fit_published(
         edge_penalty=np.inf,
         subgroup_fusion=subgroup_fusion or 0.0,
     )
-    without_networks = run_em(cohort, start, objective, _START_ITERATIONS)
+    without_networks = iterate_to_rest(cohort, start, objective, _START_ITERATIONS)
     if subgroup_fusion is None:
         subgroups = _search_subgroups(cohort, without_networks, n_jobs)
     else:
@@ -63,7 +63,7 @@ def fit_published(
     else:
         groups = Stop(_regrouped(cohort, fit, group_fusion, edge_penalty), group_fusion)
 
-    fit = run_em(cohort, groups.fit.partition, groups.fit.objective)
+    fit = iterate_to_rest(cohort, groups.fit.partition, groups.fit.objective)
     penalties = {
         "mean_penalty": fit.objective.mean_penalty,
         "edge_penalty": fit.objective.edge_penalty,
@@ -114,7 +114,7 @@ def _criterion_with_networks(partition: Partition, cohort: Cohort, objective: Ob
 
 def _is_better(finer_start: Partition, fit: Fit, cohort: Cohort) -> bool:
     """Whether a finer start keeps more subgroups that pay, both without networks and with them."""
-    finer = run_em(cohort, finer_start, fit.objective, _START_ITERATIONS)
+    finer = iterate_to_rest(cohort, finer_start, fit.objective, _START_ITERATIONS)
     return (
         len(finer.partition.counts) > fit.model.n_subgroups
         and finer.criterion(_CHARGE_WITHOUT_NETWORKS) < fit.criterion(_CHARGE_WITHOUT_NETWORKS)

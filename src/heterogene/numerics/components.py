@@ -1,11 +1,13 @@
-"""Principal components of wide or tall matrices."""
+"""Principal components of wide or tall matrices, and which of them are more than noise."""
 
 import numpy as np
 from scipy.linalg import eigh
 
 from heterogene.core.arrays import Floats
+from heterogene.numerics.standardising import unit_columns
 
 _NEGLIGIBLE_VARIANCE = 1e-10
+_EDGE_MARGIN = 1.02  # the largest eigenvalue of noise wobbles around the edge
 
 
 def principal_scores(Y: Floats, count: int) -> Floats:
@@ -32,18 +34,30 @@ def leading_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 
-def unit_rows(Z: Floats) -> Floats:
-    return unit_columns(Z.T).T
-
-
-def unit_columns(Z: Floats) -> Floats:
-    """Columns scaled to length 1; a zero column stays zero."""
-    lengths = np.sqrt(np.einsum("ij,ij->j", Z, Z))
-    scaled: Floats = Z / np.where(lengths > 0, lengths, 1)
-    return scaled
-
-
 def half_whitened(scores: Floats) -> Floats:
     """Scores with the square roots of their spreads, so that no single gradient dominates."""
     tempered: Floats = unit_columns(scores) * np.sqrt(np.linalg.norm(scores, axis=0))
     return tempered
+
+
+def components_above_noise(Y: Floats, most: int) -> int:
+    """How many components of the standardised genes stand out from independent noise."""
+    standard = unit_columns(Y)
+    explained = (unit_columns(principal_scores(standard, most)).T @ standard) ** 2
+    unexplained = np.ones(Y.shape[1])
+    for taken, shares in enumerate(explained):
+        if shares.sum() <= _EDGE_MARGIN * noise_edge(len(Y) - 1 - taken, unexplained):
+            return taken
+        unexplained -= shares
+    return len(explained)
+
+
+def noise_edge(freedom: int, sums_of_squares: Floats) -> float:
+    """Marchenko and Pastur's largest eigenvalue of YᵀY, for independent genes with `freedom`
+    degrees of freedom each.
+
+    Genes of unequal size count as fewer and larger equal ones, with the same two moments.
+    """
+    sizes = np.maximum(sums_of_squares, 1e-12)
+    typical = (sizes**2).sum() / sizes.sum()
+    return float(typical * (1 + np.sqrt(sizes.sum() / typical / max(freedom, 1))) ** 2)

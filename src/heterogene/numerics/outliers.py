@@ -1,0 +1,37 @@
+"""Wild samples: so far from all others that they would set every gene's scale."""
+
+import numpy as np
+from sklearn.metrics import euclidean_distances
+
+from heterogene.core.arrays import Floats, Mask
+
+_WILD = 3.0  # times an ordinary sample's distance from the centre
+
+
+def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float | None = None) -> Mask:
+    """Samples far from the centre, with too few others nearby to make a cluster.
+
+    `ordinary` is the distance to compare with: the median one, unless it is given.
+    """
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+    limit = _WILD * (np.median(lengths) if ordinary is None else ordinary)
+    wild: Mask = lengths > limit
+    if wild.any():
+        neighbours = (euclidean_distances(centred[wild], centred) <= limit).sum(axis=1)
+        wild[np.flatnonzero(wild)] = neighbours < smallest_cluster
+    return wild
+
+
+def with_wild_drawn_in(X: Floats, most: int) -> Floats:
+    """X, with up to `most` wild samples drawn in to the rim of the others, in any genes' units."""
+    median = np.median(X, axis=0)
+    sizes, rim = np.abs(X - median), len(X) - 1 - most
+    spreads = np.minimum(sizes, np.partition(sizes, rim, axis=0)[rim]).mean(axis=0)
+    scaled = (X - median) / np.where(spreads > 0, spreads, np.inf)
+    distances = np.linalg.norm(scaled, axis=1)
+    ordinary = np.partition(distances, rim)[rim]
+    if ordinary == 0 or not (wild := wild_samples(scaled, most + 1, ordinary)).any():
+        return X
+    X = X.copy()
+    X[wild] = median + (X[wild] - median) * (ordinary / distances[wild, None])
+    return X
