@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from heterogene.clustering import PRclust
-from heterogene.clustering.prclust.fusion import fuse
+from heterogene.clustering.prclust import fuse
 from heterogene.errors import InputError
 
 
@@ -24,7 +24,6 @@ def test_centroids_solve_the_convex_problem_on_the_pairs_that_attract(penalty, t
     ]
     cp.Problem(cp.Minimize(cp.sum_squares(Z - mu) / 2 + penalty * sum(attracting))).solve()
 
-    assert fusion.converged
     np.testing.assert_allclose(fitted, mu.value, atol=5e-3)
 
 

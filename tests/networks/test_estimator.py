@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from heterogene import HierarchicalGGM, InputError
 from heterogene.networks import limits
-from heterogene.networks.joint import em
+from heterogene.networks.joint import fit
 
 TRUTH = np.repeat([0, 1, 2], [70, 50, 30])
 X = np.random.default_rng(0).normal(size=(150, 12))
@@ -72,7 +72,7 @@ def test_ten_by_ten_of_noise_is_one_subgroup():
 
 
 def test_an_unfinished_fit_warns_with_its_residual(monkeypatch):
-    monkeypatch.setattr(em, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(fit, "MAX_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning, match=r"the residual is \d"):
         assert not HierarchicalGGM().fit(X).converged_
 

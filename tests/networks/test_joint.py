@@ -1,6 +1,9 @@
 """What the default method finds, on designs whose truth is known."""
 
+from dataclasses import asdict
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
@@ -23,23 +26,31 @@ def fitted(cohort):
     return HierarchicalGGM().fit(cohort.X)
 
 
-def test_recovers_the_papers_design_with_few_false_edges(fitted, cohort):
-    measured = network_recovery(fitted, cohort)
-    assert (measured.groups.count, measured.subgroups.count) == (2, 5)
-    assert measured.subgroups.clustering_error < 0.01
-    assert measured.groups.true_positive_rate > 0.85
-    assert measured.subgroups.true_positive_rate > 0.78
-    assert measured.subgroups.false_positive_rate < 0.035
+@pytest.fixture(scope="module")
+def replicates(fitted, cohort):
+    others = [network_cohort(random_state=seed) for seed in (2, 3)]
+    return [(fitted, cohort), *((HierarchicalGGM().fit(other.X), other) for other in others)]
 
 
-def test_edges_that_only_some_networks_have_are_not_common(fitted, cohort):
-    differing = fitted.edges_.query("`class` != 'common'")
-    assert (differing["q_value"] < 0.1).all()
-    called = np.zeros((100, 100), bool)
-    called[differing["gene_a"], differing["gene_b"]] = True
-    measured = edge_class_recovery(called | called.T, cohort)
-    assert measured.power > 0.4
-    assert measured.false_discovery_rate < 0.15
+def test_recovers_the_papers_design_with_few_false_edges(replicates):
+    measured = pd.json_normalize([asdict(network_recovery(*pair)) for pair in replicates]).mean()
+    assert measured["groups.count_is_right"] == measured["subgroups.count_is_right"] == 1
+    assert measured["subgroups.clustering_error"] < 0.01
+    assert measured["groups.true_positive_rate"] > 0.85
+    assert measured["subgroups.true_positive_rate"] > 0.78
+    assert measured["subgroups.false_positive_rate"] < 0.035
+
+
+def test_edges_that_only_some_networks_have_are_not_common(replicates):
+    measured = []
+    for fitted, cohort in replicates:
+        differing = fitted.edges_.query("`class` != 'common'")
+        assert (differing["q_value"] < 0.1).all()
+        called = np.zeros((100, 100), bool)
+        called[differing["gene_a"], differing["gene_b"]] = True
+        measured.append(edge_class_recovery(called | called.T, cohort))
+    assert np.mean([rates.power for rates in measured]) > 0.4
+    assert np.mean([rates.false_discovery_rate for rates in measured]) < 0.15
 
 
 def test_the_edge_table_holds_the_partial_correlations_of_the_summed_covariance(fitted):
@@ -66,9 +77,10 @@ def test_subgroups_that_differ_only_in_their_networks():
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "heavy tails", "skewed", "factors"])
-def test_one_population_is_not_split(kind):
-    rng = np.random.default_rng(0)
-    X = network_cohort("one_population", n_genes=40, size_factor=0.5).X
+@pytest.mark.parametrize("seed", range(3))
+def test_one_population_is_not_split(kind, seed):
+    rng = np.random.default_rng(seed)
+    X = network_cohort("one_population", random_state=seed, n_genes=40, size_factor=0.5).X
     X = {
         "gaussian": X,
         "heavy tails": X / np.sqrt(rng.chisquare(5, (len(X), 1))),

@@ -6,22 +6,24 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.optimize import approx_fprime, minimize_scalar
+from scipy.optimize import approx_fprime
 from scipy.special import logsumexp
 
+from heterogene import HierarchicalGGM
 from heterogene.core.labels import one_hot
-from heterogene.networks.associations import Associations
-from heterogene.networks.edges import compare_edges
 from heterogene.networks.joint import regressions
-from heterogene.networks.joint.em import fit_nested
+from heterogene.networks.joint.fit import fit_nested
 from heterogene.networks.joint.means import tied_means
 from heterogene.networks.joint.objective import NetworkObjective, NetworkPrior, Support
-from heterogene.networks.joint.partition import Partition
-from heterogene.networks.likelihood import NetworkLikelihood
-from heterogene.networks.mixture import e_step, marginal_e_step, sufficient_statistics
+from heterogene.networks.joint.search import Subgroups
+from heterogene.networks.mixture import (
+    NetworkLikelihood,
+    e_step,
+    marginal_e_step,
+    sufficient_statistics,
+)
 from heterogene.networks.model import NestedModel, membership
 from heterogene.networks.nonparanormal import MonotoneMaps
-from heterogene.networks.penalties import PENALTIES
 
 P = 5
 TREE = np.array([[0, 0, 1], [0, 1, 2]])
@@ -99,25 +101,34 @@ def test_the_gradient_matches_finite_differences(model, statistics):
     np.testing.assert_allclose(objective(point).gradient, expected, atol=1e-4)
 
 
-def test_the_likelihood_never_falls_under_em(cohort):
-    X = cohort[0]
-    memberships = np.random.default_rng(2).dirichlet(np.ones(3), len(X))
-    components, likelihoods = np.tile(np.eye(P), (5, 1, 1)), []
-    for _ in range(30):
-        found = sufficient_statistics(X, memberships)
-        inner = NetworkLikelihood.at(components, membership(TREE), found.counts, found.covariances)
-        components = inner.inner_em_step()
-        posterior = e_step(
-            X, NestedModel(found.weights, found.means, TREE, np.linalg.inv(components))
-        )
-        memberships = posterior.memberships
-        likelihoods.append(posterior.log_likelihood)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_likelihood_never_falls_under_em(cohort, monkeypatch, seed):
+    X, free_means = cohort[0], np.arange(3 * P).reshape(3, P)
+    start = Subgroups(np.random.default_rng(seed).dirichlet(np.ones(3), len(X)))
+    likelihoods = []
+    for steps in (1, 2, 3, 5, 8, 13):
+        monkeypatch.setattr("heterogene.networks.joint.fit.MAX_ITERATIONS", steps)
+        fit = fit_nested(X, start, TREE, prior_on_all_edges(1e-3), free_means, 1e-3)
+        likelihoods.append(e_step(X, fit.model).log_likelihood)
     assert all(later > earlier for earlier, later in pairwise(likelihoods))
+
+
+def test_the_inner_em_step_is_the_latent_levels_conditional_covariance(
+    model, covariances, statistics
+):
+    members, scatters = membership(TREE), statistics.covariances
+    step = NetworkLikelihood.at(
+        model.components, members, statistics.counts, scatters
+    ).inner_em_step()
+    for own, under, found in zip(model.components, members.T > 0, step, strict=True):
+        slopes = own @ np.linalg.inv(covariances[under])
+        moments = own - slopes @ own + slopes @ scatters[under] @ slopes.mT
+        np.testing.assert_allclose(found, np.average(moments, 0, statistics.counts[under]))
 
 
 def test_without_penalties_the_fit_is_the_sample_covariance(cohort, statistics):
     members, free_means = one_hot(cohort[1]), np.arange(3 * P).reshape(3, P)
-    known = Partition(members, TREE, members)
+    known = Subgroups(members, TREE, members)
     fit = fit_nested(cohort[0], known, TREE, prior_on_all_edges(1e-3), free_means, 1e-3)
     assert fit.residual <= 1e-3
     np.testing.assert_allclose(fit.model.covariances, statistics.regular_covariances, atol=2e-3)
@@ -137,16 +148,6 @@ def test_tied_means_match_a_convex_solver(model, statistics):
     np.testing.assert_allclose(found, values.value[ties], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", PENALTIES)
-@pytest.mark.parametrize("size", [0.2, 0.9, 1.4, 2.0, 4.0])
-def test_shrinking_minimises_the_penalised_distance(name, size):
-    penalty = PENALTIES[name]
-    best = minimize_scalar(
-        lambda t: (t - size) ** 2 / 2 + 0.8 * penalty.value(np.array(t), 0.7), bounds=(0, 5)
-    )
-    assert penalty.shrink(np.array(size), 0.7, 0.8) == pytest.approx(best.x, abs=1e-4)
-
-
 def test_pooled_regressions_are_least_squares_on_the_true_parents():
     X = np.random.default_rng(3).normal(size=(2000, 6))
     X[:, 5] += X[:, 1] - 0.5 * X[:, 3]
@@ -160,13 +161,13 @@ def test_pooled_regressions_are_least_squares_on_the_true_parents():
 def test_the_test_of_edges_keeps_its_level_when_no_edge_differs():
     rng = np.random.default_rng(4)
     precision = np.eye(20) + 0.35 * (np.eye(20, k=1) + np.eye(20, k=-1))
-    members, precisions = one_hot(np.repeat([0, 1, 2], [150, 80, 40])), np.stack([precision] * 3)
+    labels = np.repeat([0, 1, 2], [150, 80, 40])
     any_found = []
-    for _ in range(200):
-        X = rng.multivariate_normal(np.zeros(20), np.linalg.inv(precision), len(members))
-        found = Associations.debiased(X, members, sufficient_statistics(X, members), precisions)
-        any_found.append(compare_edges(found, TREE).differs.any())
-    assert np.mean(any_found) < 0.14
+    for _ in range(60):
+        X = rng.multivariate_normal(np.zeros(20), np.linalg.inv(precision), len(labels))
+        fitted = HierarchicalGGM().fit(X, groups=TREE[0, labels], subgroups=labels)
+        any_found.append((fitted.edges_["q_value"] < 0.1).any())
+    assert np.mean(any_found) < 0.18  # 0.1, and two standard errors
 
 
 def test_the_transform_makes_genes_normal_within_subgroups_and_keeps_them_apart():

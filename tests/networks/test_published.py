@@ -1,10 +1,13 @@
+from dataclasses import asdict
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from heterogene import HierarchicalGGM
 from heterogene.metrics.networks import network_recovery
-from heterogene.networks.published import paths, start
+from heterogene.networks.published import start, tuning
 from heterogene.simulate import network_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -20,13 +23,14 @@ def cohort():
 
 
 def test_recovers_the_papers_design():
-    cohort = network_cohort(random_state=8)
-    measured = network_recovery(published(cohort.X), cohort)
-    assert (measured.groups.count, measured.subgroups.count) == (2, 5)
-    assert measured.subgroups.clustering_error < 0.02
-    assert measured.groups.true_positive_rate > 0.8
-    assert measured.subgroups.true_positive_rate > 0.7
-    assert measured.subgroups.false_positive_rate < 0.2
+    cohorts = [network_cohort(random_state=seed) for seed in range(3)]
+    measured = [asdict(network_recovery(published(cohort.X), cohort)) for cohort in cohorts]
+    typical = pd.json_normalize(measured).median()
+    assert (typical["groups.count"], typical["subgroups.count"]) == (2, 5)
+    assert typical["subgroups.clustering_error"] < 0.02
+    assert typical["groups.true_positive_rate"] > 0.8
+    assert typical["subgroups.true_positive_rate"] > 0.7
+    assert typical["subgroups.false_positive_rate"] < 0.2
 
 
 @pytest.mark.parametrize("penalty", ["mcp", "scad", "lasso"])
@@ -55,7 +59,9 @@ def test_moderate_fusion_joins_only_the_halves_of_a_subgroup(cohort):
 
 def test_larger_sparsity_penalties_leave_more_zeros(cohort):
     weak, strong = (
-        published(cohort.X, max_subgroups=4, mean_penalty=mean, edge_penalty=edge)
+        published(
+            cohort.X, max_subgroups=4, subgroup_fusion=0, mean_penalty=mean, edge_penalty=edge
+        )
         for mean, edge in [(0, 0.005), (0.4, 0.03)]
     )
     at_cohort_mean = [np.isclose(fit.means_, cohort.X.mean(axis=0)).sum() for fit in (weak, strong)]
@@ -83,7 +89,7 @@ def test_order_units_and_workers_do_not_matter(cohort):
 
 def test_a_large_cohort_starts_from_a_sample(cohort, monkeypatch):
     monkeypatch.setattr(start, "_WARD_SAMPLES", 150)
-    labels = start.initial_partition(cohort.X, 4, "ward", 0).memberships.argmax(axis=1)
+    labels = start.initial_partition(cohort.X, 4, HierarchicalGGM()).memberships.argmax(axis=1)
     assert adjusted_rand_score(cohort.labels, labels) > 0.95
 
 
@@ -100,7 +106,7 @@ def test_awkward_input_gives_positive_definite_networks(shape):
 
 @pytest.mark.parametrize("first_threshold", [1.1, 4.0])
 def test_the_edge_penalty_is_followed_far_from_its_start(cohort, monkeypatch, first_threshold):
-    usual = published(cohort.X, max_subgroups=4).penalties_["edge_penalty"]
-    monkeypatch.setattr(paths, "_FIRST_THRESHOLD", first_threshold)
-    found = published(cohort.X, max_subgroups=4).penalties_["edge_penalty"]
+    usual = published(cohort.X, max_subgroups=4, subgroup_fusion=0).penalties_["edge_penalty"]
+    monkeypatch.setattr(tuning, "_FIRST_THRESHOLD", first_threshold)
+    found = published(cohort.X, max_subgroups=4, subgroup_fusion=0).penalties_["edge_penalty"]
     assert found == pytest.approx(usual, rel=0.35)

@@ -8,13 +8,20 @@ import pytest
 
 from heterogene.networks.model import NestedModel
 from heterogene.networks.penalties import PENALTIES
-from heterogene.networks.published.admm import NetworkProblem
-from heterogene.networks.published.fusion import FusionProx, FusionTerm
-from heterogene.networks.published.means import solve_means
+from heterogene.networks.published.admm import FusionProx, FusionTerm, NetworkProblem
+from heterogene.networks.published.m_step import solve_means
 from heterogene.networks.published.objective import Objective
 
 P = 4
 OFF_DIAGONAL = 1 - np.eye(P)
+# p(t, λ), as Tibshirani, Zhang, and Fan and Li define them.
+PRINTED = {
+    "lasso": lambda t, lam: lam * t,
+    "mcp": lambda t, lam: np.where(t <= 3 * lam, lam * t - t**2 / 6, 1.5 * lam**2),
+    "scad": lambda t, lam: np.select(
+        [t <= lam, t <= 3.7 * lam], [lam * t, (7.4 * lam * t - t**2 - lam**2) / 5.4], 2.35 * lam**2
+    ),
+}
 
 
 def covariances(count, seed):
@@ -99,7 +106,7 @@ def test_local_quadratic_approximation_reaches_the_means_optimum():
 
 @pytest.mark.parametrize("name", PENALTIES)
 def test_the_linearised_penalty_has_the_slope_of_the_printed_one(name):
-    at, p = model(), PENALTIES[name].value
+    at, p = model(), PRINTED[name]
     objective = Objective(PENALTIES[name], 0, 0.2, subgroup_fusion=3.0, group_fusion=2.0)
 
     def printed(networks):

@@ -1,12 +1,13 @@
-"""A limit on the number of clusters or subgroups is reported exactly when it hid some."""
+"""A limit, on the clusters or on the steps, is reported exactly when it decided a result."""
 
 import warnings
 from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
-from heterogene import BiRClust, HierarchicalGGM, SparseKMeans, SubtypeFinder
+from heterogene import BiRClust, HierarchicalGGM, PRclust, SparseKMeans, SubtypeFinder
 from heterogene.clustering import selection_frequency
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -57,3 +58,34 @@ def test_within_known_groups_the_limit_is_each_groups():
 def test_a_given_count_and_repeated_runs_keep_quiet():
     assert SubtypeFinder(2, max_clusters=2).fit(subtypes(4)).n_clusters_ == 2
     assert selection_frequency(METHODS["sparse"](2), subtypes(4), 4, n_jobs=2).max() > 0
+
+
+PUBLISHED = partial(
+    HierarchicalGGM, method="published", max_subgroups=4, subgroup_fusion=0, edge_penalty=0.02
+)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("cap", "method", "name"),
+    [
+        ("numerics.mixtures._MAX_STEPS", SubtypeFinder, "mixture"),
+        ("clustering.prclust._MAX_STEPS", PRclust, "PRclust"),
+        ("clustering.sparse_kmeans._MAX_ALTERNATIONS", partial(SparseKMeans, 7), "Sparse"),
+        (
+            "networks.published.admm._MAX_ITERATIONS",
+            partial(PUBLISHED, max_subgroups=8, penalty="lasso", subgroup_fusion=0.02),
+            "ADMM",
+        ),
+        (
+            "networks.published.m_step._MAX_MEAN_STEPS",
+            partial(PUBLISHED, penalty="lasso", mean_penalty=0.1),
+            "means",
+        ),
+    ],
+)
+def test_a_cap_on_the_steps_is_reported_once(monkeypatch, cap, method, name, n_jobs):
+    monkeypatch.setattr(f"heterogene.{cap}", 1)
+    with pytest.warns(ConvergenceWarning, match=f"{name}.* did not converge") as caught:
+        method(n_jobs=n_jobs).fit(subtypes(4))
+    assert len(caught) == 1

@@ -1,5 +1,6 @@
 """The adjusted Rand index of two partitions, and its expected value against many."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,8 @@ from heterogene.core.arrays import Floats, Ints
 from heterogene.core.kernels import kernel
 from heterogene.core.labels import one_hot
 
-_MAX_SWEEPS = 20
+# Every move raises the index, so the sweeps end of themselves.
+_MAX_SWEEPS = sys.maxsize
 
 
 @dataclass(frozen=True)

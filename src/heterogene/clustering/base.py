@@ -1,10 +1,12 @@
 """What every clustering estimator shares: its input, its fitted attributes and `predict`."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from heterogene.core.arrays import Floats, Ints, Mask
@@ -12,6 +14,14 @@ from heterogene.core.labels import cluster_means
 from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
+
+COUNT = Interval(Integral, 1, None, closed="left")
+SHARED_CONSTRAINTS: dict[str, list[Any]] = {
+    "n_clusters": [COUNT, None],
+    "dissimilarity": [StrOptions({"euclidean", "correlation"})],
+    "random_state": ["random_state"],
+    "n_jobs": [Integral, None],
+}
 
 
 class Classifier(Protocol):
@@ -51,12 +61,21 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return matrix
 
     def _store(
-        self, X: Floats, labels: Ints, *, support: Mask, gene_scores: Floats, classifier: Classifier
+        self,
+        X: Floats,
+        labels: Ints,
+        *,
+        support: Mask,
+        gene_scores: Floats,
+        classifier: Classifier,
+        centres: Floats | None = None,
     ) -> None:
         """Keep a solution whose labels are numbered by size, as the classifier's columns are."""
         self.labels_ = labels.astype(np.int64)
         self.n_clusters_ = int(labels.max()) + 1
-        self.cluster_centers_ = cluster_means(X, labels)
+        self.cluster_centers_ = (
+            cluster_means(X, labels) if centres is None else centres.astype(X.dtype)
+        )
         self.support_ = support
         self.gene_scores_ = gene_scores
         self.classifier_ = classifier
@@ -72,7 +91,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         A lowered limit is checked even if it was not reached: two clusters can fit four
         worse than one does.
         """
-        limit, usual = self.max_clusters, type(self)().max_clusters
+        limit, usual = self.max_clusters, type(self).max_clusters
         if self.n_clusters is None and (self.n_clusters_ == limit or limit < usual):
             wider = max(usual, limit + limit // 2)
             warn_if_limited("clusters", limit, lambda: count_under(wider) > limit)

@@ -1,16 +1,17 @@
 """Algorithm 2 of the BiRClust paper."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 from sklearn.utils._param_validation import StrOptions
 
-from heterogene.clustering.base import Clusterer
+from heterogene.clustering.base import SHARED_CONSTRAINTS, Clusterer
 from heterogene.clustering.birclust import BiRClust
-from heterogene.clustering.scaled import SHARED_CONSTRAINTS
 from heterogene.clustering.sparse_kmeans import SparseKMeans
 from heterogene.core.arrays import Seed
 
 
+@dataclass(eq=False, repr=False)
 class MixedClust(Clusterer):
     """`BiRClust` counts the clusters, then `SparseKMeans` finds them and their genes.
 
@@ -27,27 +28,18 @@ class MixedClust(Clusterer):
     Those of `SparseKMeans`, except `gaps_`.
     """
 
+    tuning: str = "likelihood"
+    _: KW_ONLY
+    n_clusters: int | None = None
+    l1_bound: float | None = None
+    dissimilarity: str = "euclidean"
+    random_state: Seed = 0
+    n_jobs: int | None = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
         "tuning": [StrOptions({"likelihood", "gap", "stability"})],
         "l1_bound": SparseKMeans._parameter_constraints["l1_bound"],
     }
-
-    def __init__(
-        self,
-        tuning: str = "likelihood",
-        *,
-        n_clusters: int | None = None,
-        l1_bound: float | None = None,
-        dissimilarity: str = "euclidean",
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.tuning = tuning
-        self.n_clusters = n_clusters
-        self.l1_bound = l1_bound
-        self.dissimilarity = dissimilarity
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X, samples × genes."""

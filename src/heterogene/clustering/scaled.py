@@ -1,22 +1,14 @@
-"""The matrix that the centre-based methods work on, and the parameters that they share."""
+"""The matrix that the centre-based methods work on, and how much of it a partition explains."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
-from sklearn.utils._param_validation import Interval, StrOptions
+import numpy as np
 
 from heterogene.clustering.nearest import NearestCentre
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.labels import cluster_means
 from heterogene.numerics.standardising import standardise, unit_profiles
-
-COUNT = Interval(Integral, 1, None, closed="left")
-SHARED_CONSTRAINTS: dict[str, list[Any]] = {
-    "n_clusters": [COUNT, None],
-    "dissimilarity": [StrOptions({"euclidean", "correlation"})],
-    "random_state": ["random_state"],
-    "n_jobs": [Integral, None],
-}
 
 
 @dataclass(frozen=True)
@@ -40,3 +32,20 @@ class ScaledMatrix:
         rule = NearestCentre.of(self.values, nearest, centres, weights, self.correlation)
         offset = self.offset[rule.genes] + self.unit * rule.offset
         return replace(rule, offset=offset, scale=rule.scale / self.unit)
+
+
+def between_squares(X: Floats, labels: Ints) -> Floats:
+    """Each gene's between-cluster sum of squares."""
+    squares: Floats = np.bincount(labels) @ cluster_means(X, labels) ** 2
+    return squares
+
+
+def total_squares(X: Floats) -> Floats:
+    """Each gene's total sum of squares."""
+    squares: Floats = np.einsum("ij,ij->j", X, X)
+    return squares
+
+
+def permuted_genes(X: Floats, seed: int) -> Floats:
+    """The gap statistic's reference: each gene shuffled on its own."""
+    return np.random.default_rng(seed).permuted(X, axis=0)

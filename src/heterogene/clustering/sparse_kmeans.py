@@ -4,7 +4,7 @@ It maximises Σ_j w_j a_j over partitions and gene weights with w ≥ 0, ‖w‖
 where a_j is gene j's between-cluster sum of squares.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -12,17 +12,17 @@ import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from heterogene.clustering.adjusted_rand import agreement
-from heterogene.clustering.base import Clusterer
-from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
-from heterogene.clustering.sums_of_squares import between_squares, permuted_genes
+from heterogene.clustering.base import COUNT, SHARED_CONSTRAINTS, Clusterer
+from heterogene.clustering.scaled import ScaledMatrix, between_squares, permuted_genes
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.labels import cluster_means, number_by_size
 from heterogene.core.parallel import run_attempts, single_threaded, spawn_seeds
 from heterogene.numerics.kmeans import kmeans, refine, sketch
+from heterogene.numerics.stopping import as_result, capped
 
 _N_BOUNDS = 10
 _N_STARTS = 20
-_MAX_ALTERNATIONS = 20
+_MAX_ALTERNATIONS = 100
 # One sample, or one in a hundred, may move. Each costs about 4 / n of the adjusted Rand index.
 _SAME_CLUSTERS, _INDEX_PER_SAMPLE = 0.95, 4
 
@@ -65,7 +65,7 @@ def _reassign(X: Floats, labels: Ints, weights: Floats) -> Ints:
 def _alternate(X: Floats, start: _Solution, bound: float) -> _Solution:
     """Weights and k-means in turn, until the partition stays."""
     labels, between = start.labels, start.between
-    for _ in range(_MAX_ALTERNATIONS):
+    for _ in capped(_MAX_ALTERNATIONS, "Sparse k-means"):
         weights = gene_weights(between, bound)
         moved = _reassign(X, labels, weights)
         if (moved == labels).all():
@@ -107,6 +107,7 @@ def _reference(seed: int, X: Floats, counts: range, bounds: Floats) -> Floats:
     return _log_objectives(permuted, _starts(permuted, counts, seed), bounds)
 
 
+@dataclass(eq=False, repr=False)
 class SparseKMeans(Clusterer):
     """k-means on weighted genes, most of which get no weight.
 
@@ -125,33 +126,22 @@ class SparseKMeans(Clusterer):
     gaps_ : (counts, bounds) the gap statistic, or None if there was nothing to choose.
     """
 
+    n_clusters: int | None = None
+    _: KW_ONLY
+    l1_bound: float | None = None
+    fewest_genes: bool = False
+    max_clusters: int = 8
+    n_permutations: int = 25
+    dissimilarity: str = "euclidean"
+    random_state: Seed = 0
+    n_jobs: int | None = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
         "l1_bound": [Interval(Real, 1, None, closed="left"), None],
         "fewest_genes": ["boolean"],
         "max_clusters": [COUNT],
         "n_permutations": [COUNT],
     }
-
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        l1_bound: float | None = None,
-        fewest_genes: bool = False,
-        max_clusters: int = 8,
-        n_permutations: int = 25,
-        dissimilarity: str = "euclidean",
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.l1_bound = l1_bound
-        self.fewest_genes = fewest_genes
-        self.max_clusters = max_clusters
-        self.n_permutations = n_permutations
-        self.dissimilarity = dissimilarity
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X, samples × genes."""
@@ -174,9 +164,10 @@ class SparseKMeans(Clusterer):
                 self.gaps_ = self._gaps(Z, starts, counts, bounds, seeds)
                 row, column = divmod(int(self.gaps_.argmax()), len(bounds))
 
-            solution = _alternate(Z, starts[row], bounds[column])
-            if self.fewest_genes:
-                solution = _sparsest(Z, solution, bounds)
+            with as_result():
+                solution = _alternate(Z, starts[row], bounds[column])
+                if self.fewest_genes:
+                    solution = _sparsest(Z, solution, bounds)
             labels = number_by_size(solution.labels)
             # No gene defines a single cluster.
             weights = gene_weights(solution.between, solution.bound) * labels.any()

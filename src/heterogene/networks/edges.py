@@ -1,7 +1,8 @@
-"""Which edges differ between subgroups, and the table of edges that a user reads."""
+"""Each subgroup's own partial correlations, which of them differ, and the table of edges."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,11 @@ from scipy.stats import false_discovery_control
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import one_hot
-from heterogene.networks.associations import Associations, heterogeneity
-from heterogene.networks.linalg import combine, diagonals, partial_correlations
+from heterogene.networks.linalg import combine, diagonals, partial_correlations, sandwich
+from heterogene.networks.mixture import Statistics
 from heterogene.networks.model import NestedModel, membership
 
+MAX_CORRELATION = 0.999
 FALSE_DISCOVERY_RATE = 0.1
 # The prior behind the weights of the tests. It affects their power, but not their validity.
 TYPICAL_EDGE = 0.2
@@ -21,6 +23,58 @@ REWIRED_GENES = 0.15
 REWIRED_EDGES = 0.5
 REWIRED_NEIGHBOURS = 0.15
 PROPAGATION_STEPS = 4
+
+
+def fisher_z(correlations: Floats) -> Floats:
+    return np.arctanh(np.clip(correlations, -MAX_CORRELATION, MAX_CORRELATION))
+
+
+def heterogeneity(values: Floats, information: Floats) -> Floats:
+    """Cochran's Q of (K, F) values with their inverse variances: χ² on K − 1 if all are equal."""
+    center = (information * values).sum(axis=0) / information.sum(axis=0)
+    return np.asarray((information * (values - center) ** 2).sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Associations:
+    """(K, p, p) Fisher z of the partial correlations, and (K,) inverse variances of those."""
+
+    z: Floats
+    information: Floats
+
+    @classmethod
+    def debiased(
+        cls, X: Floats, memberships: Floats, statistics: Statistics, precisions: Floats
+    ) -> Self:
+        """Undo the sparsity and the pooling of the fitted (K, p, p) `precisions`.
+
+        The columns of X W are the residuals of each gene's regression on the others. Their
+        correlations err by as much as W does, in the other direction. The correction is made on
+        Fisher's scale, where it is exact for two genes and the errors are nearly normal.
+        """
+        moments = sandwich(precisions, statistics.regular_covariances)
+        z = 2 * fisher_z(partial_correlations(precisions)) - fisher_z(partial_correlations(moments))
+
+        inflations = np.ones(len(z))
+        for k, mean in enumerate(statistics.means):
+            members = memberships[:, k] > 0.5
+            inflations[k] = _tail_inflation((X[members] - mean) @ precisions[k])
+        return cls(z, np.maximum(statistics.counts - 3, 1e-3) / inflations)
+
+    @property
+    def pooled(self) -> Floats:
+        """The (p, p) mean z over subgroups, in standard errors."""
+        return np.tensordot(self.information, self.z, 1) / float(np.sqrt(self.information.sum()))
+
+
+def _tail_inflation(residuals: Floats) -> float:
+    """How much more a product of two residuals varies than if they were Gaussian."""
+    n, p = residuals.shape
+    if n < 2 or p < 2:
+        return 1.0
+    squares = residuals**2 / ((residuals**2).mean(axis=0) + 1e-12)
+    products = (squares.sum(axis=1) ** 2 - (squares**2).sum(axis=1)) / (p * (p - 1))
+    return max(float(products.mean()), 1.0)
 
 
 @dataclass(frozen=True)

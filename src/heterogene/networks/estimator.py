@@ -1,44 +1,44 @@
 """`HierarchicalGGM`: groups, the subgroups nested in them, and the gene networks of both."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from heterogene.core.arrays import Floats, Ints, Seed
+from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import number_by_size, one_hot
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
-from heterogene.networks.associations import Associations
-from heterogene.networks.edges import compare_edges, edge_table
-from heterogene.networks.hierarchy import Profiles, assess_hierarchy
+from heterogene.networks.edges import Associations, compare_edges, edge_table
+from heterogene.networks.hierarchy import SubgroupProfiles, assess_hierarchy
 from heterogene.networks.joint.fit import fit_joint
-from heterogene.networks.joint.partition import Partition, find_partition
+from heterogene.networks.joint.search import choose_subgroups
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE
 from heterogene.networks.known import KnownLabels, as_labels
 from heterogene.networks.limits import check_memory, check_scale
+from heterogene.networks.method import Options, Solution
 from heterogene.networks.mixture import e_step, marginal_e_step, sufficient_statistics
 from heterogene.networks.model import NestedModel
 from heterogene.networks.nonparanormal import MonotoneMaps
 from heterogene.networks.penalties import PENALTIES
-from heterogene.networks.published import fit_published
-from heterogene.networks.solution import Solution
+from heterogene.networks.published.tuning import count_subgroups, fit_published
 from heterogene.numerics.mixtures import Posterior
 from heterogene.numerics.outliers import with_wild_drawn_in
 from heterogene.numerics.standardising import Standardised, standardise
-from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
+from heterogene.numerics.stopping import as_result, warn_if_limited, warn_unfinished
 
 _STRENGTH = [Interval(Real, 0, None, closed="left"), None]
 
 
-class HierarchicalGGM(ClusterMixin, BaseEstimator):
+class HierarchicalGGM(Options, ClusterMixin, BaseEstimator):
     """Subgroups nested in groups, each with a sparse gene network.
 
     A sample of subgroup k in group g is Gaussian, with mean μ_k and covariance Θ_g⁻¹ + Φ_k⁻¹.
@@ -90,35 +90,6 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
         "n_jobs": [Integral, None],
     }
 
-    def __init__(
-        self,
-        max_subgroups: int = 8,
-        *,
-        method: Literal["joint", "published"] = "joint",
-        n_levels: int | Literal["auto"] = 2,
-        nonparanormal: bool = False,
-        penalty: str = "mcp",
-        mean_penalty: float | None = None,
-        edge_penalty: float | None = None,
-        subgroup_fusion: float | None = None,
-        group_fusion: float | None = None,
-        init: Literal["ward", "kmeans"] = "ward",
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_subgroups = max_subgroups
-        self.method = method
-        self.n_levels = n_levels
-        self.nonparanormal = nonparanormal
-        self.penalty = penalty
-        self.mean_penalty = mean_penalty
-        self.edge_penalty = edge_penalty
-        self.subgroup_fusion = subgroup_fusion
-        self.group_fusion = group_fusion
-        self.init = init
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
     def fit(
         self,
         X: Any,
@@ -148,17 +119,18 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             mapped = self._mapped(X)
             check_scale(mapped)
             genes = standardise(with_wild_drawn_in(mapped, max_wild), per_gene=True)
-            solution = self._solve(genes, known, partitions)
+            with as_result():
+                solution = self._solve(genes, known, partitions)
+                if not solution.converged:
+                    warn_unfinished(
+                        f"The networks did not converge in {solution.n_iter} iterations: the "
+                        f"residual is {solution.residual:.2g}."
+                    )
             self._store(mapped, genes, solution)
             # Known subgroups are not searched for, and without fusion the limit is their number.
             if known.subgroups is None and self.subgroup_fusion != 0:
                 wants_more = partial(self._wants_more, genes, known, partitions, solution)
                 warn_if_limited("subgroups", self.max_subgroups, wants_more)
-        if not self.converged_:
-            warn_unfinished(
-                f"The networks did not converge in {self.n_iter_} iterations: the residual is "
-                f"{self.residual_:.2g}."
-            )
         return self
 
     def predict(self, X: Any) -> Ints:
@@ -234,51 +206,33 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return e_step(self._mapped(self._matrix(X, reset=False)), self._model)
 
-    def _partition(self, Z: Floats, known: KnownLabels, starts: list[Ints]) -> Partition:
-        return find_partition(Z, known, self.max_subgroups, starts, self.random_state, self.n_jobs)
-
     def _fit_maps(
         self, X: Floats, known: KnownLabels, starts: list[Ints]
     ) -> tuple[MonotoneMaps, list[Ints]]:
         """Maps fitted to the subgroups that normal scores show, which become one more start."""
         scores = MonotoneMaps.fit(X, np.ones((len(X), 1))).apply(X)
         scores = standardise(scores, per_gene=True).values
-        memberships = self._partition(scores, known, starts).memberships
+        memberships = choose_subgroups(scores, known, starts, self).memberships
         return MonotoneMaps.fit(X, memberships), [*starts, memberships.argmax(axis=1)]
 
     def _solve(self, genes: Standardised, known: KnownLabels, starts: list[Ints]) -> Solution:
         if self.method == "published":
-            return fit_published(
-                genes.values,
-                max_subgroups=self.max_subgroups,
-                penalty=self.penalty,
-                mean_penalty=self.mean_penalty,
-                edge_penalty=self.edge_penalty,
-                subgroup_fusion=self.subgroup_fusion,
-                group_fusion=self.group_fusion,
-                init=self.init,
-                random_state=self.random_state,
-                n_jobs=self.n_jobs,
-            )
-        return fit_joint(
-            genes.values,
-            self._partition(genes.values, known, starts),
-            max_levels=len(genes.values) if self.n_levels == "auto" else self.n_levels,
-            penalty=PENALTIES[self.penalty],
-            mean_penalty=self.mean_penalty,
-            edge_penalty=self.edge_penalty,
-            random_state=self.random_state,
-        )
+            return fit_published(genes.values, self)
+        return fit_joint(genes.values, choose_subgroups(genes.values, known, starts, self), self)
 
     def _wants_more(
         self, genes: Standardised, known: KnownLabels, starts: list[Ints], solution: Solution
     ) -> bool:
         """A lowered limit also narrows the search, so it is held against the usual one."""
-        usual = HierarchicalGGM().max_subgroups
-        if self.max_subgroups >= usual:
+        if self.max_subgroups >= Options.max_subgroups:
             return solution.is_limited
-        model = clone(self).set_params(max_subgroups=usual)._solve(genes, known, starts).model
-        most = model.n_subgroups if known.groups is None else np.bincount(model.group_of).max()
+        usual = replace(self, max_subgroups=Options.max_subgroups)
+        if self.method == "published":
+            return count_subgroups(genes.values, usual) > self.max_subgroups
+        found = choose_subgroups(genes.values, known, starts, usual)
+        most = (
+            found.memberships.shape[1] if found.tree is None else np.bincount(found.tree[0]).max()
+        )
         return bool(most > self.max_subgroups)
 
     def _store(self, X: Floats, genes: Standardised, solution: Solution) -> None:
@@ -298,9 +252,10 @@ class HierarchicalGGM(ClusterMixin, BaseEstimator):
             associations = Associations.debiased(
                 genes.values, members, statistics, model.precisions
             )
-            profiles = Profiles.of(statistics, model.precisions, associations)
+            (seed,) = spawn_seeds(self.random_state, 1)
+            profiles = SubgroupProfiles.of(statistics, model.precisions, associations, seed)
             tests = compare_edges(associations, model.tree)
-            hierarchy = assess_hierarchy(profiles, model.tree, spawn_seeds(self.random_state, 1)[0])
+            hierarchy = assess_hierarchy(profiles, model.tree)
 
         self._store_model(model.rescaled(genes.centre, genes.unit))
         self.labels_ = labels.astype(np.int64)

@@ -6,6 +6,7 @@ each of them treats the subgroups as exchangeable.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,17 +14,17 @@ from scipy.special import chdtrc
 
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import one_hot
-from heterogene.networks.associations import Associations, heterogeneity
+from heterogene.networks.edges import Associations, heterogeneity
 from heterogene.networks.linalg import combine, diagonals, outer
 from heterogene.networks.mixture import Statistics
 
-LEVEL = 0.05
+SIGNIFICANCE = 0.05
 LEFTOVER_LEVEL = 0.25
 # Few genes cannot make the test significant, but a set is a group all the same if its squared
 # distances to outsiders are this many times those within it.
 FAR_APART = 3.0
 N_PERMUTATIONS = 499
-STOCK = 32
+SHUFFLES_PER_FEATURE = 32
 # A gene or an edge takes part if the subgroups differ in it at this level.
 FEATURE_LEVEL = 0.01
 POOLED_EDGE_SCORE = 3.0
@@ -50,29 +51,39 @@ class HierarchyTest:
 
 
 @dataclass(frozen=True)
-class Profiles:
-    """The subgroups' whitened means and edge strengths, (K, F), and (K, 1) inverse variances."""
+class SubgroupProfiles:
+    """The subgroups' whitened means and edge strengths, (K, F), and (K, 1) inverse variances.
+
+    `seed` is that of the permutations.
+    """
 
     means: Floats
     edges: Floats
     information: Floats
+    seed: int
 
     @classmethod
-    def of(cls, statistics: Statistics, precisions: Floats, associations: Associations) -> Self:
+    def of(
+        cls, statistics: Statistics, precisions: Floats, associations: Associations, seed: int
+    ) -> Self:
         # The symmetric root makes the genes independent and leaves each as near itself as it can.
         pooled = combine(statistics.weights, precisions)
         scales = np.sqrt(diagonals(pooled))
         values, axes = np.linalg.eigh(pooled / outer(scales))
         means = statistics.means * scales @ (axes * np.sqrt(np.maximum(values, 0))) @ axes.T
         edges = associations.z[:, np.triu(np.abs(associations.pooled) > POOLED_EDGE_SCORE, 1)]
-        return cls(means, edges, associations.information[:, None])
+        return cls(means, edges, associations.information[:, None], seed)
 
     def among(self, subgroups: Ints) -> Self:
-        return type(self)(self.means[subgroups], self.edges[subgroups], self.information[subgroups])
+        if len(subgroups) == len(self.means):
+            return self
+        parts = self.means[subgroups], self.edges[subgroups], self.information[subgroups]
+        return type(self)(*parts, self.seed)
 
-    @property
-    def both(self) -> Floats:
-        return np.hstack([self.means, self.edges])
+    @cached_property
+    def permutations(self) -> "_Permutations":
+        """Of means and edges together. They both find the groups and test them."""
+        return _Permutations.of(np.hstack([self.means, self.edges]), self.information, self.seed)
 
 
 def _varying(values: Floats, information: Floats) -> Floats:
@@ -112,12 +123,15 @@ class _Permutations:
         squares = _varying(values, information)
         n_features, count, _ = squares.shape
         rng = np.random.default_rng(seed)
-        # Each feature draws from a stock of its own shuffles, so that one product sums them all.
-        orders = rng.random((n_features, STOCK, count)).argsort(axis=2)
+        # Each feature draws from a few shuffles of its own, so that one product sums them all.
+        orders = rng.random((n_features, SHUFFLES_PER_FEATURE, count)).argsort(axis=2)
         features = np.arange(n_features)[:, None, None, None]
-        stock = squares[features, orders[..., None], orders[..., None, :]].reshape(-1, count**2)
-        draws = rng.integers(STOCK, size=(N_PERMUTATIONS, n_features))
-        shuffled = sum((draws == index) @ stock[index::STOCK] for index in range(STOCK))
+        shuffles = squares[features, orders[..., None], orders[..., None, :]].reshape(-1, count**2)
+        draws = rng.integers(SHUFFLES_PER_FEATURE, size=(N_PERMUTATIONS, n_features))
+        shuffled = sum(
+            (draws == index) @ shuffles[index::SHUFFLES_PER_FEATURE]
+            for index in range(SHUFFLES_PER_FEATURE)
+        )
         null = [
             _margins(d, _neighbourhoods(d)).max() for d in np.reshape(shuffled, (-1, count, count))
         ]
@@ -134,11 +148,11 @@ class _Permutations:
         return float(self.p_values(_neighbourhoods(self.distances)).min())
 
 
-def _largest_groups(profiles: Profiles, level: float, seed: int) -> Ints | None:
+def _largest_groups(profiles: SubgroupProfiles, level: float) -> Ints | None:
     """The group of each subgroup, or None if no set of them is a group."""
     if len(profiles.means) < 3:
         return None
-    test = _Permutations.of(profiles.both, profiles.information, seed)
+    test = profiles.permutations
     sets = _neighbourhoods(test.distances)
     p_values = test.p_values(sets)
     found = (p_values <= level) | (_margins(test.distances, sets, FAR_APART) > 0)
@@ -151,7 +165,7 @@ def _largest_groups(profiles: Profiles, level: float, seed: int) -> Ints | None:
     return np.unique(mates.argmax(axis=1), return_inverse=True)[1]
 
 
-def find_tree(profiles: Profiles, max_levels: int, seed: int) -> Ints:
+def find_tree(profiles: SubgroupProfiles, max_levels: int) -> Ints:
     """The (L, K) tree of a `NestedModel`, from the top, with as many levels as are supported.
 
     Subgroups that form no groups are all put in one.
@@ -162,7 +176,7 @@ def find_tree(profiles: Profiles, max_levels: int, seed: int) -> Ints:
     while len(rows) < max_levels and open_nodes:
         row, children = rows[-1] * count, []
         for node in open_nodes:
-            parts = _largest_groups(profiles.among(node), LEVEL / len(open_nodes), seed)
+            parts = _largest_groups(profiles.among(node), SIGNIFICANCE / len(open_nodes))
             if parts is not None:
                 row[node] += parts
                 children += [node[parts == part] for part in range(parts.max() + 1)]
@@ -177,7 +191,7 @@ def _warning(n_groups: int, n_subgroups: int, p_value: float | None) -> str | No
         return None
     if p_value is None:
         return "Two subgroups cannot show two levels: read them as one level."
-    if p_value > LEVEL:
+    if p_value > SIGNIFICANCE:
         return (
             f"The data do not show that the subgroups gather into groups (p = {p_value:.2g}): "
             "read the result as one level."
@@ -190,18 +204,18 @@ def _warning(n_groups: int, n_subgroups: int, p_value: float | None) -> str | No
     return None
 
 
-def assess_hierarchy(profiles: Profiles, tree: Ints, seed: int) -> HierarchyTest:
+def assess_hierarchy(profiles: SubgroupProfiles, tree: Ints) -> HierarchyTest:
     """Test two levels against one, and say what supports the coarsest groups of `tree`."""
     count, n_groups = tree.shape[1], int(tree[-2].max()) + 1
     if count < 3:
         return HierarchyTest(None, None, None, (), _warning(n_groups, count, None))
-    p_value = _Permutations.of(profiles.both, profiles.information, seed).p_value
+    p_value = profiles.permutations.p_value
     groups = one_hot(tree[0]).T.astype(bool)
     groups = groups[(groups.sum(axis=1) > 1) & ~groups.all(axis=1)]
     alone = {}
     for kind, values in (("means", profiles.means), ("networks", profiles.edges)):
-        test = _Permutations.of(values, profiles.information, seed)
+        test = _Permutations.of(values, profiles.information, profiles.seed)
         alone[kind] = float(test.p_values(groups).max()) if len(groups) else test.p_value
-    support = tuple(kind for kind in alone if len(groups) and alone[kind] <= LEVEL)
+    support = tuple(kind for kind in alone if len(groups) and alone[kind] <= SIGNIFICANCE)
     warning = _warning(n_groups, count, p_value)
     return HierarchyTest(p_value, alone["means"], alone["networks"], support, warning)

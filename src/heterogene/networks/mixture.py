@@ -1,4 +1,4 @@
-"""The E-step of a Gaussian mixture, and the statistics that every M-step starts from."""
+"""The nested Gaussian mixture: its E-step, the statistics of an M-step, and their likelihood."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,15 @@ from scipy.linalg import blas
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-from heterogene.networks.linalg import cholesky, combine, diagonals, inverse, outer
+from heterogene.networks.linalg import (
+    cholesky,
+    combine,
+    diagonals,
+    inverse,
+    invert,
+    outer,
+    sandwich,
+)
 from heterogene.networks.model import NestedModel
 from heterogene.numerics.mixtures import Posterior
 
@@ -101,3 +109,41 @@ def sufficient_statistics(X: Floats, memberships: Floats) -> Statistics:
         covariances[k] = weighted.T @ weighted
     np.maximum(diagonals(covariances), VARIANCE_FLOOR, out=diagonals(covariances))
     return Statistics(counts, means, covariances)
+
+
+@dataclass(frozen=True)
+class NetworkLikelihood:
+    """The negative log-likelihood ½ Σ_k n_k (log det Σ_k + tr S_k Σ_k⁻¹) at one point.
+
+    `components` are the inverse networks (A = Θ⁻¹ and B = Φ⁻¹), `members` is the (K, M) matrix
+    `model.membership(tree)`, and `scatters` are the S_k, about the model's means.
+    """
+
+    components: Floats
+    members: Floats
+    counts: Floats
+    scatters: Floats
+    precisions: Floats
+    loss: float
+
+    @classmethod
+    def at(cls, components: Floats, members: Floats, counts: Floats, scatters: Floats) -> Self:
+        inverted = invert(combine(members, components))
+        traces = np.einsum("kij,kij->k", inverted.inverses, scatters)
+        loss = float(counts @ (inverted.log_dets + traces)) / 2
+        return cls(components, members, counts, scatters, inverted.inverses, loss)
+
+    @property
+    def node_counts(self) -> Floats:
+        """The soft number of samples under each node, (M,)."""
+        return self.counts @ self.members
+
+    def gradient(self) -> Floats:
+        """The gradient for each network: ½ A (Σ_k n_k R_k) A, with R_k = W_k S_k W_k − W_k."""
+        residuals = self.precisions @ self.scatters @ self.precisions
+        residuals -= self.precisions
+        return sandwich(self.components, combine(self.members.T * self.counts / 2, residuals))
+
+    def inner_em_step(self) -> Floats:
+        """The next `components` of the inner EM: A + A (Σ_k n_k R_k / Σ_k n_k) A."""
+        return self.components + 2 * self.gradient() / self.node_counts[:, None, None]

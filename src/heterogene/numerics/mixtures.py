@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
-from scipy.spatial.distance import cdist
 from scipy.special import gammaln
 
 from heterogene.core.arrays import Floats, Ints
@@ -124,12 +123,26 @@ def _em_steps(Z: Floats, start: Ints) -> Iterator[StudentMixture]:
     while True:
         weights, means, scale = _m_step(Z, memberships, discounted, ridge)
         whitening = dtrtri(dpotrf(scale)[0])[0]
-        distances = cdist(Z @ whitening, means @ whitening, "sqeuclidean")
-        offsets = np.log(weights) + np.log(whitening.diagonal()).sum()
-        posterior = student_e_step(distances, offsets, Z.shape[1])
-        memberships, discounted = posterior.memberships, posterior.discounted
+        memberships, discounted, log_likelihood = _shared_e_step(Z, weights, means, whitening)
         scales = scale[None].repeat(len(weights), axis=0)
-        yield StudentMixture(weights, means, scales, memberships, posterior.log_likelihood)
+        yield StudentMixture(weights, means, scales, memberships, log_likelihood)
+
+
+@kernel(fastmath=True)
+def _shared_e_step(
+    Z: Floats, weights: Floats, means: Floats, whitening: Floats
+) -> tuple[Floats, Floats, float]:
+    """The memberships, the discounted ones and the log-likelihood, under one scale matrix."""
+    samples, centres = Z @ whitening, means @ whitening
+    distances, offsets = np.zeros((len(Z), len(means))), np.log(weights)
+    for j in range(Z.shape[1]):
+        offsets += math.log(whitening[j, j])
+    for i in range(len(Z)):
+        for k in range(len(means)):
+            for j in range(Z.shape[1]):
+                distances[i, k] += (samples[i, j] - centres[k, j]) ** 2
+    found = _e_step(distances, offsets, Z.shape[1], DEGREES_OF_FREEDOM)
+    return found[0], found[3], found[1].sum()
 
 
 @kernel(fastmath=True)

@@ -53,6 +53,11 @@ def capped(max_steps: int, name: str) -> Iterator[int]:
     A loop that is cut short by design, as a start is, takes a plain `range`.
     """
     yield from range(1, max_steps + 1)
+    note_cap(max_steps, name)
+
+
+def note_cap(max_steps: int, name: str) -> None:
+    """Outside `as_result` this is quiet, as the fit is one of a search's many."""
     if _unfinished.get() is not None:
         warn_unfinished(f"{name} did not converge in {max_steps:,} steps.")
 

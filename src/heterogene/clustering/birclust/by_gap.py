@@ -11,9 +11,9 @@ from heterogene.clustering.birclust.candidates import (
     plain_choice,
     without_fusion,
 )
-from heterogene.clustering.birclust.centroids import Penalties
-from heterogene.clustering.birclust.solver import Fit, Problem
-from heterogene.clustering.sums_of_squares import between_squares, permuted_genes, total_squares
+from heterogene.clustering.birclust.centroids import CentroidFit, Penalties
+from heterogene.clustering.birclust.solver import Problem
+from heterogene.clustering.scaled import between_squares, permuted_genes, total_squares
 from heterogene.core.arrays import Floats
 from heterogene.core.parallel import run_tasks
 
@@ -43,7 +43,7 @@ class GapStatistic:
         log_within = np.log(np.maximum(1 - np.array(between) / self.total, _LEAST_SHARE))
         return float(log_within[1:].mean() - log_within[0])
 
-    def count(self, fit: Fit, penalties: Penalties) -> int:
+    def count(self, fit: CentroidFit, penalties: Penalties) -> int:
         return int(np.clip(fit.count_at(penalties.threshold), self.counts[0], self.counts[-1]))
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heterogene.clustering.birclust.centroids import Penalties
-from heterogene.clustering.birclust.solver import Fit, Problem
-from heterogene.clustering.sums_of_squares import between_squares, total_squares
+from heterogene.clustering.birclust.centroids import CentroidFit, Penalties
+from heterogene.clustering.birclust.solver import Problem
+from heterogene.clustering.scaled import between_squares, total_squares
 from heterogene.core.arrays import Ints
 from heterogene.core.labels import one_hot
 
@@ -32,7 +32,7 @@ class Choice:
 class Candidate:
     """A fit, cut into `n_clusters`. If `pooled`, it was restarted with one centroid a cluster."""
 
-    fit: Fit
+    fit: CentroidFit
     gene_penalty: float
     n_clusters: int
     pooled: bool
@@ -64,7 +64,7 @@ def gene_penalty_grid(problem: Problem) -> list[float]:
 
 
 def candidates(
-    problem: Problem, fit: Fit, gene_penalty: float, counts: range
+    problem: Problem, fit: CentroidFit, gene_penalty: float, counts: range
 ) -> Iterator[Candidate]:
     """For each count, the fit's merged clusters, and the solution that they lead to as a start.
 

@@ -6,18 +6,24 @@ Given the clusters' sizes n and sums b, each gene's centroids u minimise, on the
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 
+from heterogene.clustering.nearest import closeness
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.kernels import kernel
+from heterogene.numerics.merging import cut_tree
+from heterogene.numerics.stopping import note_cap
 
 FUSIONS = ("l1", "truncated", "mcp")
 _L1, _TRUNCATED = 0, 1
 # The truncated L1 and the MCP are flat beyond this many thresholds.
 FLAT_BEYOND = 3.0
 _MAX_STEPS = 10_000
+_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -35,19 +41,68 @@ class Penalties:
 
 
 @dataclass(frozen=True)
-class Centroids:
-    """The genes that are not zero, their centroids (K, genes), and the objective above."""
+class CentroidFit:
+    """Each sample's centroid (`parts`) and the centroids, of which several may form a cluster.
 
+    `genes` is the working set: the genes whose centroids are not zero, and the columns of
+    `centroids`. `objective` is equation 4, less half the matrix's sum of squares.
+    """
+
+    parts: Ints
     genes: Ints
-    values: Floats
+    centroids: Floats
     objective: float
-    converged: bool
+
+    def on_all_genes(self, n_genes: int) -> Floats:
+        """The (K, p) centroids, with their zeros."""
+        centroids = np.zeros((len(self.centroids), n_genes))
+        centroids[:, self.genes] = self.centroids
+        return centroids
+
+    @cached_property
+    def _merges(self) -> Floats:
+        # θ_kl = 0 when no gene differs by more than τ: single linkage in the maximum norm.
+        if len(self.centroids) == 1:
+            return np.empty((0, 4))
+        points = self.centroids if len(self.genes) else np.zeros((len(self.centroids), 1))
+        merges: Floats = linkage(points, method="single", metric="chebyshev")
+        return merges
+
+    @property
+    def merge_thresholds(self) -> Floats:
+        """The increasing values of τ at which two clusters become one."""
+        return self._merges[:, 2]
+
+    def count_at(self, threshold: float) -> int:
+        """The number of clusters at this τ."""
+        return 1 + int((self.merge_thresholds > threshold).sum())
+
+    def threshold_for(self, n_clusters: int) -> float:
+        """The middle of the range of τ that leaves `n_clusters`."""
+        heights = self.merge_thresholds
+        edges = np.concatenate([[0], heights, [2 * heights.max(initial=0)]])
+        n_merges = len(self.centroids) - n_clusters
+        return float(edges[n_merges : n_merges + 2].mean())
+
+    def cluster_of(self, n_clusters: int) -> Ints:
+        """Each centroid's cluster, when they are merged into at most `n_clusters`."""
+        return np.asarray(cut_tree(self._merges, n_clusters))
+
+    def labels(self, n_clusters: int) -> Ints:
+        return self.cluster_of(n_clusters)[self.parts]
+
+    def nearest(self, X: Floats) -> Ints:
+        """The nearest centroid of each sample."""
+        columns = X if len(self.genes) == X.shape[1] else X[:, self.genes]
+        parts: Ints = closeness(columns, self.centroids).argmax(axis=1)
+        return parts
 
 
 def solve_centroids(
-    sums: Floats, sizes: Ints, weights: Floats, penalties: Penalties, tolerance: float = 1e-6
-) -> Centroids:
-    """The centroids for (K, p) cluster sums and the genes' adaptive weights w."""
+    parts: Ints, sums: Floats, weights: Floats, penalties: Penalties
+) -> CentroidFit:
+    """The centroids of a partition, from its (K, p) sums and the genes' adaptive weights w."""
+    sizes = np.bincount(parts)
     gene_penalties = penalties.gene * weights
     # The fusion term is flat at u = 0, so a gene is zero exactly when ‖b‖ ≤ λ3 w.
     genes = np.flatnonzero(np.einsum("kj,kj->j", sums, sums) > gene_penalties**2)
@@ -60,9 +115,10 @@ def solve_centroids(
         float(penalties.coupling) if penalties.threshold > 0 else 0.0,
         float(penalties.threshold),
         FUSIONS.index(penalties.fusion),
-        tolerance,
     )
-    return Centroids(genes, centroids.T, objective, converged)
+    if not converged:
+        note_cap(_MAX_STEPS, "The centroids of BiRClust")
+    return CentroidFit(parts, genes, centroids.T, objective)
 
 
 @kernel(fastmath=True, inline="always")
@@ -113,7 +169,6 @@ def _solve_genes(
     coupling: float,
     threshold: float,
     fusion: int,
-    tolerance: float,
 ) -> tuple[float, bool]:
     """Fill (p, K) centroids by majorisation: the fusion term's curvature is at most λ1 K."""
     n_clusters = len(sizes)
@@ -136,9 +191,9 @@ def _solve_genes(
                 for other in range(k):
                     distance = abs(u[k] - u[other])
                     free = _free_difference(distance, threshold, fusion)
-                    pull = coupling * np.copysign(distance - free, u[k] - u[other])
-                    target[k] -= pull
-                    target[other] += pull
+                    attraction = coupling * np.copysign(distance - free, u[k] - u[other])
+                    target[k] -= attraction
+                    target[other] += attraction
                     fused += (distance - free) ** 2 / 2
                     fused += threshold * _fusion_function(free, threshold, fusion)
             damping = 0.0
@@ -150,7 +205,7 @@ def _solve_genes(
                 updated = target[k] / (curvature[k] + damping)
                 change += ((updated - u[k]) * curvature[k]) ** 2
                 u[k] = updated
-            if coupling == 0 or change <= tolerance**2 * strength:
+            if coupling == 0 or change <= _TOLERANCE**2 * strength:
                 break
         else:
             converged = False

@@ -1,6 +1,6 @@
 """The BiRClust estimator."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, Self
 
@@ -8,22 +8,23 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from heterogene.clustering.base import Clusterer
+from heterogene.clustering.base import COUNT, SHARED_CONSTRAINTS, Clusterer
 from heterogene.clustering.birclust.by_gap import tune_by_gap
 from heterogene.clustering.birclust.by_likelihood import tune_by_likelihood
 from heterogene.clustering.birclust.by_stability import tune_by_stability
 from heterogene.clustering.birclust.candidates import SMALL_COUPLING, Choice, plain_choice
-from heterogene.clustering.birclust.centroids import FUSIONS, Penalties
+from heterogene.clustering.birclust.centroids import FUSIONS, CentroidFit, Penalties
 from heterogene.clustering.birclust.path import SolutionPath, trace_path
-from heterogene.clustering.birclust.solver import Fit, Problem
-from heterogene.clustering.scaled import COUNT, SHARED_CONSTRAINTS, ScaledMatrix
+from heterogene.clustering.birclust.solver import Problem
+from heterogene.clustering.scaled import ScaledMatrix
 from heterogene.core.arrays import Floats, Seed
 from heterogene.core.labels import number_by_size
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.errors import InputError
-from heterogene.numerics.stopping import warn_unfinished
+from heterogene.numerics.stopping import as_result
 
 
+@dataclass(eq=False, repr=False)
 class BiRClust(Clusterer):
     """k-means from about √n centroids, with one penalty to merge them and one to drop genes.
 
@@ -48,6 +49,20 @@ class BiRClust(Clusterer):
     parts_ : (n,) each sample's centroid. A cluster is one or more merged centroids.
     """
 
+    tuning: str | None = "likelihood"
+    _: KW_ONLY
+    n_clusters: int | None = None
+    max_clusters: int = 20
+    n_start_clusters: int | None = None
+    coupling: float | None = None
+    fusion_penalty: float | None = None
+    gene_penalty: float | None = None
+    fusion: str = "l1"
+    dissimilarity: str = "euclidean"
+    n_repeats: int = 10
+    random_state: Seed = 0
+    n_jobs: int | None = None
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = SHARED_CONSTRAINTS | {
         "tuning": [StrOptions({"likelihood", "gap", "stability"}), None],
         "max_clusters": [COUNT],
@@ -58,35 +73,6 @@ class BiRClust(Clusterer):
         "fusion": [StrOptions(set(FUSIONS))],
         "n_repeats": [COUNT],
     }
-
-    def __init__(
-        self,
-        tuning: str | None = "likelihood",
-        *,
-        n_clusters: int | None = None,
-        max_clusters: int = 20,
-        n_start_clusters: int | None = None,
-        coupling: float | None = None,
-        fusion_penalty: float | None = None,
-        gene_penalty: float | None = None,
-        fusion: str = "l1",
-        dissimilarity: str = "euclidean",
-        n_repeats: int = 10,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.tuning = tuning
-        self.n_clusters = n_clusters
-        self.max_clusters = max_clusters
-        self.n_start_clusters = n_start_clusters
-        self.coupling = coupling
-        self.fusion_penalty = fusion_penalty
-        self.gene_penalty = gene_penalty
-        self.fusion = fusion
-        self.dissimilarity = dissimilarity
-        self.n_repeats = n_repeats
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X, samples × genes."""
@@ -103,12 +89,11 @@ class BiRClust(Clusterer):
             problem = Problem.of(matrix.values, min(n_start, len(X)), pilot_seed)
             choice = self._choose(problem, matrix.unit, seeds, self.max_clusters)
             penalties = replace(choice.penalties, fusion=self.fusion)
-            fit = problem.solve(choice.start, penalties)
+            with as_result():
+                fit = problem.solve(choice.start, penalties)
             self._store_fit(X, matrix, fit, choice.n_clusters)
             if self.tuning is not None:
                 self._check_limit(lambda k: self._choose(problem, matrix.unit, seeds, k).n_clusters)
-        if not fit.converged:
-            warn_unfinished("BiRClust did not converge.")
         on_input = penalties.rescaled(matrix.unit)
         self.coupling_ = on_input.coupling
         self.fusion_penalty_ = on_input.coupling * on_input.threshold
@@ -148,7 +133,9 @@ class BiRClust(Clusterer):
         tune = tune_by_likelihood if self.tuning == "likelihood" else tune_by_stability
         return tune(problem, counts, seeds, self.n_jobs)
 
-    def _store_fit(self, X: Floats, matrix: ScaledMatrix, fit: Fit, n_clusters: int) -> None:
+    def _store_fit(
+        self, X: Floats, matrix: ScaledMatrix, fit: CentroidFit, n_clusters: int
+    ) -> None:
         labels = number_by_size(fit.labels(n_clusters))
         cluster_of = np.empty(len(fit.centroids), np.int64)
         cluster_of[fit.parts] = labels

@@ -1,11 +1,11 @@
 """The centroids as one penalty grows (Figure 1)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from heterogene.clustering.birclust.centroids import Penalties, solve_centroids
-from heterogene.clustering.birclust.solver import Fit
 from heterogene.clustering.scaled import ScaledMatrix
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means, one_hot
@@ -41,14 +41,12 @@ def trace_path(
     matrix: ScaledMatrix, parts: Ints, weights: Floats, fitted: Penalties, penalty: str
 ) -> SolutionPath:
     """From no penalty to one that leaves a single cluster."""
-    sums, sizes = one_hot(parts).T @ matrix.values, np.bincount(parts)
+    sums = one_hot(parts).T @ matrix.values
     exits = np.linalg.norm(sums, axis=0) / weights
     order = np.argsort(-exits)
     genes = np.append(order[:_N_STRONG_GENES], order[_N_STRONG_GENES:][-_N_WEAK_GENES:])
 
-    def fit_at(penalties: Penalties) -> Fit:
-        return Fit.of(parts, solve_centroids(sums, sizes, weights, penalties))
-
+    fit_at = partial(solve_centroids, parts, sums, weights)
     ramp = np.linspace(0, 1.1, _N_VALUES)
     if penalty == "fusion":
         widest = fit_at(replace(fitted, threshold=0)).merge_thresholds.max(initial=fitted.threshold)

@@ -1,5 +1,6 @@
 """`SubtypeFinder`, the default clustering."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
@@ -27,6 +28,7 @@ from heterogene.clustering.finder.working_set import MOST_SAMPLES, WorkingSet
 from heterogene.core.arrays import Floats, Ints, Seed
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.errors import InputError
+from heterogene.numerics.stopping import as_result
 
 SIGNIFICANCE_LEVEL = 0.05
 _SAMPLES_PER_CLUSTER = 4
@@ -34,6 +36,7 @@ _FEW_GENES = 20
 _MOST_CLUSTERS = MOST_SAMPLES // 12
 
 
+@dataclass(eq=False, repr=False)
 class SubtypeFinder(Clusterer):
     """Finds whether there are subtypes, how many, and which genes define them.
 
@@ -60,6 +63,14 @@ class SubtypeFinder(Clusterer):
     variance that lies between the clusters.
     """
 
+    n_clusters: int | None = None
+    _: KW_ONLY
+    max_clusters: int = 15
+    dissimilarity: Literal["auto", "euclidean", "correlation"] = "auto"
+    n_resamples: int = 20
+    random_state: Seed = 0
+    n_jobs: int | None = None
+
     _dtypes = (np.float64, np.float32)
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_clusters": [Interval(Integral, 1, _MOST_CLUSTERS, closed="both"), None],
@@ -69,23 +80,6 @@ class SubtypeFinder(Clusterer):
         "random_state": ["random_state"],
         "n_jobs": [Integral, None],
     }
-
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        max_clusters: int = 15,
-        dissimilarity: Literal["auto", "euclidean", "correlation"] = "auto",
-        n_resamples: int = 20,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.max_clusters = max_clusters
-        self.dissimilarity = dissimilarity
-        self.n_resamples = n_resamples
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster X, samples × genes on a log-like scale."""
@@ -127,16 +121,17 @@ class SubtypeFinder(Clusterer):
 
     def _conclude(self, X: Floats, working: WorkingSet, search: Search, seed: int) -> None:
         assigner = Assigner(X, working, search)
-        undivided = np.zeros(len(working.rows), np.int64)
-        options = {k: assigner.assign(p) for k, p in {1: undivided, **search.partitions}.items()}
+        starts = {1: np.zeros(len(working.rows), np.int64), **search.partitions}
+        options = {k: assigner.assign(p) for k, p in starts.items()}
         preferred = assigner.assign(search.best, keep_strays=False)
-        options[len(preferred.classifier.weights)] = preferred
-        if self.n_clusters is not None:
-            chosen = options[self.n_clusters]
-            if chosen.labels.max() + 1 < self.n_clusters:
-                raise InputError(f"Too few samples differ to make {self.n_clusters} clusters.")
-        else:
-            chosen = preferred if self.p_value_ < SIGNIFICANCE_LEVEL else options[1]
+        own_count = len(preferred.classifier.weights)
+        options[own_count] = preferred
+        count = self.n_clusters or (own_count if self.p_value_ < SIGNIFICANCE_LEVEL else 1)
+        with as_result():  # once more, as only this fit is kept
+            own = count == own_count
+            chosen = assigner.assign(search.best if own else starts[count], keep_strays=not own)
+        if chosen.labels.max() + 1 < (self.n_clusters or 1):
+            raise InputError(f"Too few samples differ to make {self.n_clusters} clusters.")
 
         labels = chosen.labels
         searched = np.unique(labels[working.rows], return_inverse=True)[1]
@@ -154,6 +149,7 @@ class SubtypeFinder(Clusterer):
             support=genes.selected,
             gene_scores=genes.scores,
             classifier=chosen.classifier,
+            centres=None if len(left_out) else genes.centres,
         )
         self.confidence_ = np.minimum(chosen.probability, stayed)
         self.stability_ = stability.of_clusters

@@ -18,6 +18,7 @@ class SignalGenes:
 
     selected: Mask
     scores: Floats
+    centres: Floats | None = None
 
 
 def signal_genes(
@@ -49,4 +50,4 @@ def signal_genes(
         q_values[searched] = stats.false_discovery_control(p_values[searched])
     large = np.ptp(means, axis=0) > _SMALLEST_EFFECT * np.sqrt(noise)
     scores = np.maximum(between - between_freedom * noise, 0) / (between + within + noise)
-    return SignalGenes((q_values < _FALSE_DISCOVERY_RATE) & large, scores)
+    return SignalGenes((q_values < _FALSE_DISCOVERY_RATE) & large, scores, means)

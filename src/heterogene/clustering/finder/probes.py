@@ -25,18 +25,18 @@ def probe(frame: Floats, n_leading: int) -> Floats:
     """
     n, width = frame.shape
     # The leading components count a little more, as they are the likelier to hold subtypes.
-    bearings = unit_rows(frame * np.arange(1, width + 1) ** -0.25)
-    clumps = kmeans(bearings, min(_CLUMPS, n // SMALLEST_SUBTYPE), n_init=3)
-    directions = np.vstack([np.eye(width), cluster_means(frame, clumps.labels)])
+    unit_samples = unit_rows(frame * np.arange(1, width + 1) ** -0.25)
+    by_direction = kmeans(unit_samples, min(_CLUMPS, n // SMALLEST_SUBTYPE), n_init=3)
+    directions = np.vstack([np.eye(width), cluster_means(frame, by_direction.labels)])
     leading = frame[:, :n_leading].copy()
     explained = [
         1 - kmeans(leading, min(n_leading + 2, n // 2), n_init=2).inertia / n_leading,
-        1 - clumps.inertia / n,
+        1 - by_direction.inertia / n,
         _cleanest_split(frame, np.eye(width), 0),
         _cleanest_split(leading, directions[:, :n_leading].copy(), _SPLIT_STEPS),
         _cleanest_split(frame, directions, _SPLIT_STEPS),
     ]
-    likelihood = fit_mixture(frame, clumps.labels, _EM_STEPS).log_likelihood
+    likelihood = fit_mixture(frame, by_direction.labels, _EM_STEPS).log_likelihood
     return np.append(-np.log(np.maximum(1 - np.array(explained), 1e-9)), likelihood)
 
 

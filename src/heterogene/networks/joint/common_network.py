@@ -7,11 +7,11 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 from heterogene.core.arrays import Floats
-from heterogene.networks.associations import MAX_CORRELATION, fisher_z
+from heterogene.networks.edges import MAX_CORRELATION, fisher_z
 from heterogene.networks.glasso import graphical_lasso
 from heterogene.networks.linalg import combine, diagonals, outer, partial_correlations
 from heterogene.networks.mixture import Statistics
-from heterogene.networks.penalties import Penalty
+from heterogene.networks.penalties import PenaltySlope
 
 # The share of the edges that chance alone would give at the chosen threshold.
 CHANCE_EDGES = 0.12
@@ -59,7 +59,7 @@ def _shrinkage(sizes: Floats, previous: Floats, slopes: Floats) -> Floats:
 
 
 def fit_common_network(
-    statistics: Statistics, penalty: Penalty, threshold: float | None
+    statistics: Statistics, slope: PenaltySlope, threshold: float | None
 ) -> CommonNetwork:
     """A reweighted graphical lasso on the subgroups' pooled correlations.
 
@@ -85,7 +85,7 @@ def fit_common_network(
             close = distant
         critical = _critical_z(np.array([close, max(distant, close)]), freedom)
         strengths = np.where(near, critical[0], critical[1])
-        alpha = _shrinkage(sizes, alpha, penalty.slope(fisher_z(sizes), strengths))
+        alpha = _shrinkage(sizes, alpha, slope(fisher_z(sizes), strengths))
         alpha = np.maximum(alpha, LEAST_PENALTY * np.maximum(np.tanh(strengths), error))
         precision = graphical_lasso(correlations, alpha, tol=error / 30).precision
     return CommonNetwork(precision, max(distant, close), close)

@@ -100,7 +100,7 @@ class Coordinates:
         return cls._of_rows(_factors_and_rest(_without_long_tails(X), EXTRA_PARENTS))
 
     @classmethod
-    def opposite(cls, X: Floats) -> Self:
+    def factors_first(cls, X: Floats) -> Self:
         """Long tails are taken for the noise's, and every component above it for a factor."""
         return cls._of_rows(_without_long_tails(_factors_and_rest(_standardised(X), np.inf)))
 

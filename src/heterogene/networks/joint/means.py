@@ -6,9 +6,10 @@ from scipy.special import chdtrc, ndtr
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-from heterogene.networks.associations import heterogeneity
+from heterogene.networks.edges import heterogeneity
 from heterogene.networks.linalg import diagonals
 from heterogene.networks.mixture import Statistics
+from heterogene.numerics.stopping import note_cap
 
 
 def _apply(precisions: Floats, vectors: Floats) -> Floats:
@@ -27,13 +28,15 @@ def tied_means(statistics: Statistics, precisions: Floats, ties: Ints) -> Floats
     start = (
         np.bincount(ties.ravel(), (diagonals(information) * statistics.means).ravel()) / diagonal
     )
-    values, _ = cg(
+    values, unfinished_after = cg(
         LinearOperator(shape, lambda values: gathered(values[ties]), dtype=float),
         gathered(statistics.means),
         start,
         rtol=1e-9,
         M=LinearOperator(shape, lambda values: values / diagonal, dtype=float),
     )
+    if unfinished_after:
+        note_cap(unfinished_after, "The tied means")
     return np.asarray(values[ties])
 
 

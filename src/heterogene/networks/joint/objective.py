@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints, Mask
-from heterogene.networks.associations import fisher_z
-from heterogene.networks.likelihood import NetworkLikelihood
+from heterogene.networks.edges import fisher_z
 from heterogene.networks.linalg import diagonals, invert, partial_correlations, sandwich
+from heterogene.networks.mixture import NetworkLikelihood
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ class NetworkObjective:
         slopes = likelihood.gradient()
         gradient = support.gather(np.einsum("mij,mij->mi", slopes, networks), slopes)
         gradient[support.edges] *= 2 * support.edge_slopes(networks)
-        pulls = self.prior.stiffness * (variables - self.prior.anchors)
-        value = likelihood.loss + float(pulls @ (variables - self.prior.anchors)) / 2
-        return Evaluation(variables, value, gradient + pulls)
+        prior_gradient = self.prior.stiffness * (variables - self.prior.anchors)
+        value = likelihood.loss + float(prior_gradient @ (variables - self.prior.anchors)) / 2
+        return Evaluation(variables, value, gradient + prior_gradient)
 
     def curvatures(self, variables: Floats) -> Floats:
         """The diagonal of the Fisher information, plus the penalty's."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints, Mask
-from heterogene.networks.associations import Associations, fisher_z, heterogeneity
+from heterogene.networks.edges import Associations, fisher_z, heterogeneity
 from heterogene.networks.joint.common_network import CommonNetwork
 from heterogene.networks.joint.objective import NetworkPrior, Support
 from heterogene.networks.linalg import diagonals, partial_correlations

@@ -53,12 +53,12 @@ def shrink(values: Floats, information: Floats, unit: float, prior: Floats, usag
         mass += evidence[s]
     cost = -peak - np.log(mass)
     for k in range(len(values)):
-        pull = 0.0
+        shift = 0.0
         for s in range(len(SPREADS)):
             widening = 1 + information[k] * unit * SPREADS[s] ** 2
-            pull += evidence[s] / mass * (centers[s] - values[k]) / widening
-        values[k] += pull
-        cost -= information[k] * pull**2 / 2
+            shift += evidence[s] / mass * (centers[s] - values[k]) / widening
+        values[k] += shift
+        cost -= information[k] * shift**2 / 2
     for s in range(len(SPREADS)):
         usage[s] += evidence[s] / mass
     return float(cost)
@@ -152,7 +152,7 @@ def _residual_moments(
 
 
 @kernel(error_model="numpy")
-def _steady(variances: Floats, counts: Floats) -> float:
+def _shrink_variances(variances: Floats, counts: Floats) -> float:
     """Pull the variances of small subgroups toward the pooled variance, which is returned."""
     total, n = 0.0, 0.0
     for k in range(len(counts)):
@@ -212,7 +212,7 @@ def fit_deviations(
             _residual_moments(covariances, j, parents[j, :size], slopes[j], floor, cross, noise)
             if sweep == SWEEPS:
                 break
-            unit = _steady(noise, counts)
+            unit = _shrink_variances(noise, counts)
             extra = _specific_parent(covariances, counts, j, parents[j, :size], cross, noise)
             if extra >= 0 and n_subgroups > 1:
                 parents[j, size] = extra
@@ -232,7 +232,7 @@ def fit_deviations(
                     slopes[j, t, k] = values[k]
         sizes[j] = size
 
-        unit = _steady(noise, counts)
+        unit = _shrink_variances(noise, counts)
         for k in range(n_subgroups):
             values[k] = means[k, j]
             for t in range(size):

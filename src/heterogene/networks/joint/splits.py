@@ -22,21 +22,21 @@ def _whitened(rows: Floats) -> Floats:
     return rows @ cholesky(inverse(covariance + ridge))
 
 
-def _network_leaning(directions: Floats, leaning: Floats) -> Floats:
+def _sides_by_network(directions: Floats, sides: Floats) -> Floats:
     """Soft signs that divide the samples into two halves with unlike covariances.
 
     A power iteration from random signs: each sample leans to the half whose covariance, without
     the sample itself, suits it better. The rows of `directions` have length 1.
     """
     for _ in range(POWER_STEPS):
-        leaning = leaning - leaning.mean()
-        contrast = directions.T @ (directions * leaning[:, None])
-        scores = np.einsum("ij,ij->i", directions @ contrast, directions) - leaning
-        leaning = np.tanh(2 * (scores - scores.mean()) / (scores.std() + 1e-12))
-    return leaning
+        sides = sides - sides.mean()
+        contrast = directions.T @ (directions * sides[:, None])
+        scores = np.einsum("ij,ij->i", directions @ contrast, directions) - sides
+        sides = np.tanh(2 * (scores - scores.mean()) / (scores.std() + 1e-12))
+    return sides
 
 
-def _mean_leaning(scores: Floats) -> Floats:
+def _sides_by_mean(scores: Floats) -> Floats:
     """Signs that cut the (n, r) factor scores at their widest gap, by the best likelihood."""
     n = len(scores)
     ordered = np.sort(scores, axis=0)
@@ -75,14 +75,14 @@ def best_split(members: Ints, X: Floats, seed: int) -> Split | None:
     directions = unit_rows(_whitened(space.rows.astype(float))).astype(np.float32)
     rng = np.random.default_rng(seed)
     signs = rng.choice([-1, 1], (RANDOM_STARTS, len(members))).astype(np.float32)
-    leanings = [
+    divisions = [
         np.sign(space.rows[:, 0]),
-        _mean_leaning(space.rows.astype(float)),
-        *(_network_leaning(directions, start) for start in signs),
+        _sides_by_mean(space.rows.astype(float)),
+        *(_sides_by_network(directions, start) for start in signs),
     ]
     trials = [
-        refine(space, (1 + np.outer(leaning, [1.0, -1.0])) / 2, max_steps=TRIAL_STEPS)
-        for leaning in leanings
+        refine(space, (1 + np.outer(sides, [1.0, -1.0])) / 2, max_steps=TRIAL_STEPS)
+        for sides in divisions
     ]
     trial = max(trials, key=lambda trial: (trial.n_subgroups, trial.evidence))
     split = refine(space, trial.posterior.memberships, trial)

@@ -11,7 +11,7 @@ from heterogene.networks.mixture import Statistics, e_step, sufficient_statistic
 from heterogene.networks.model import NestedModel
 from heterogene.networks.published.m_step import MStep
 from heterogene.networks.published.objective import Objective
-from heterogene.networks.published.start import Partition
+from heterogene.networks.published.start import NestedPartition
 from heterogene.numerics.mixtures import Posterior
 
 # The EM stops when an iteration moves no more than this share of the samples' membership.
@@ -20,7 +20,7 @@ _MAX_ITERATIONS = 100
 
 
 @dataclass(frozen=True)
-class Cohort:
+class ScaledGenes:
     """The standardised genes Z, and the working `units` in which the penalties act.
 
     Fusion adds distances between means to distances between precisions, so it depends on the
@@ -46,7 +46,7 @@ class Cohort:
 
 
 @dataclass(frozen=True)
-class Fit:
+class PenalisedFit:
     """An M-step and the E-step after it. `residual` is the share of membership that this moved."""
 
     objective: Objective
@@ -60,8 +60,10 @@ class Fit:
         return self.step.model
 
     @property
-    def partition(self) -> Partition:
-        return _without_tiny_subgroups(Partition(self.posterior.memberships, self.model.group_of))
+    def partition(self) -> NestedPartition:
+        return _without_tiny_subgroups(
+            NestedPartition(self.posterior.memberships, self.model.group_of)
+        )
 
     def criterion(self, charge: float = 2.0) -> float:
         """The AIC-type criterion, over the edges, each subgroup's variances and the means."""
@@ -83,35 +85,38 @@ def _mean_departures(model: NestedModel, counts: Floats) -> Floats:
     return np.asarray(np.append(groups.counts, counts)[:, None] * departures**2 / variances)
 
 
-def _without_tiny_subgroups(partition: Partition) -> Partition:
+def _without_tiny_subgroups(partition: NestedPartition) -> NestedPartition:
     """A subgroup needs a fiftieth of the cohort, though never more than 20 samples or under 3."""
     counts = partition.counts
     return partition.keeping(counts >= min(np.clip(counts.sum() / 50, 3, 20), counts.max()))
 
 
-def iterate(cohort: Cohort, partition: Partition, objective: Objective) -> Fit:
+def iterate(genes: ScaledGenes, partition: NestedPartition, objective: Objective) -> PenalisedFit:
     """One M-step and one E-step. Whatever fuses in the M-step is merged and fitted again."""
     while True:
-        statistics = cohort.statistics(partition.memberships)
+        statistics = genes.statistics(partition.memberships)
         step = MStep.without_fusion(statistics, partition.group_of, objective)
         if not (objective.subgroup_fusion or objective.group_fusion):
             break
-        step = step.pulled(objective)
+        step = step.with_fusion(objective)
         if (merger := step.merger(objective)) is None:
             break
         partition = merger.applied_to(partition.memberships)
-    posterior = e_step(cohort.Z, cohort.model_of_z(step.model))
-    moved = np.abs(posterior.memberships - partition.memberships).sum() / (2 * len(cohort.Z))
-    return Fit(objective, step, posterior, float(moved), 1)
+    posterior = e_step(genes.Z, genes.model_of_z(step.model))
+    moved = np.abs(posterior.memberships - partition.memberships).sum() / (2 * len(genes.Z))
+    return PenalisedFit(objective, step, posterior, float(moved), 1)
 
 
 def iterate_to_rest(
-    cohort: Cohort, partition: Partition, objective: Objective, max_iter: int = _MAX_ITERATIONS
-) -> Fit:
+    genes: ScaledGenes,
+    partition: NestedPartition,
+    objective: Objective,
+    max_iter: int = _MAX_ITERATIONS,
+) -> PenalisedFit:
     """Iterate until the memberships stand still."""
-    fit = iterate(cohort, _without_tiny_subgroups(partition), objective)
+    fit = iterate(genes, _without_tiny_subgroups(partition), objective)
     n_iter = 1
     while fit.residual > TOLERANCE and n_iter < max_iter:
-        fit = iterate(cohort, fit.partition, objective)
+        fit = iterate(genes, fit.partition, objective)
         n_iter += 1
     return replace(fit, n_iter=n_iter)

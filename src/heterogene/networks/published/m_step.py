@@ -1,28 +1,70 @@
-"""The M-step: the inner EM and the sparse networks, and then the pull of the fusion terms."""
+"""The M-step: the means (4.4), the inner EM and the sparse networks, and then the fusion terms."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import one_hot
-from heterogene.networks.likelihood import NetworkLikelihood
-from heterogene.networks.linalg import diagonals
-from heterogene.networks.mixture import Statistics
+from heterogene.networks.linalg import cholesky, diagonals
+from heterogene.networks.mixture import NetworkLikelihood, Statistics
 from heterogene.networks.model import NestedModel, membership
 from heterogene.networks.published.admm import NetworkProblem
-from heterogene.networks.published.means import solve_means
 from heterogene.networks.published.objective import Objective, group_distances, subgroup_distances
-from heterogene.networks.published.start import Partition
+from heterogene.networks.published.start import NestedPartition
 from heterogene.numerics.merging import fused_sets, merge_memberships
+from heterogene.numerics.stopping import capped
 
+# The means' quadratic approximation never reaches zero, and divides by what it approaches.
+_ZERO = 1e-3
+_SMALLEST_DIVISOR = 1e-6
+_MAX_MEAN_STEPS = 1000
 # The stopping rule. The likelihood hardly says which level an edge belongs to, and further
 # alternations drain one level into the other.
 _ALTERNATIONS = 3
 _INNER_EM_STEPS = 2
 _FUSED_DISTANCE = 0.01
 _MAX_FUSION_STEPS = 30
+
+
+def solve_means(
+    model: NestedModel, sample_means: Floats, objective: Objective, tolerance: float = _ZERO
+) -> Floats:
+    """Minimise (4.4) from the model's means, replacing each p(t) by p′(t₀) t² / 2t₀ in turn."""
+    for _ in capped(_MAX_MEAN_STEPS, "The penalised means"):
+        previous = model.means
+        model = replace(model, means=quadratic_step(model, sample_means, objective))
+        if np.abs(model.means - previous).max() <= tolerance:
+            break
+    return model.means
+
+
+def quadratic_step(model: NestedModel, sample_means: Floats, objective: Objective) -> Floats:
+    """One linear system for each set of subgroups that pull on one another."""
+    sizes = np.maximum(np.abs(model.means), _SMALLEST_DIVISOR)
+    ridges = objective.slope(sizes, objective.mean_penalty) / sizes
+    springs = np.zeros((model.n_subgroups,) * 2)
+    if objective.subgroup_fusion:
+        distances = np.maximum(subgroup_distances(model), _SMALLEST_DIVISOR)
+        springs = objective.subgroup_fusion_weights(model) / distances
+    coupling = np.diag(springs.sum(axis=1)) - springs
+    curvatures = model.weights[:, None, None] * model.precisions
+    targets = np.einsum("kij,kj->ki", curvatures, sample_means)
+
+    means = sample_means.copy()
+    p = means.shape[1]
+    sets = fused_sets(springs > 0)
+    for members in sets == np.unique(sets)[:, None]:
+        system = np.kron(coupling[np.ix_(members, members)], np.eye(p))
+        for place, k in enumerate(np.flatnonzero(members)):
+            block = slice(place * p, (place + 1) * p)
+            system[block, block] += curvatures[k] + np.diag(ridges[k])
+        solved = cho_solve((cholesky(system), True), targets[members].ravel(), check_finite=False)
+        means[members] = solved.reshape(-1, p)
+    means[(np.abs(means) < _ZERO) & (ridges > 0)] = 0
+    return means
 
 
 @dataclass(frozen=True)
@@ -32,8 +74,8 @@ class Merger:
     merged_into: Ints
     group_of: Ints
 
-    def applied_to(self, memberships: Floats) -> Partition:
-        return Partition(merge_memberships(memberships, self.merged_into), self.group_of)
+    def applied_to(self, memberships: Floats) -> NestedPartition:
+        return NestedPartition(merge_memberships(memberships, self.merged_into), self.group_of)
 
 
 @dataclass(frozen=True)
@@ -73,12 +115,12 @@ class MStep:
         model = replace(model, networks=problem.solve_fused(terms, problem.solve_apart()))
         return fused_sets(group_distances(model) < _FUSED_DISTANCE)
 
-    def pulled(self, objective: Objective) -> Self:
+    def with_fusion(self, objective: Objective) -> Self:
         """Alternate (4.4) and (4.6) with the fusion terms, until they settle or a pair fuses."""
         step = self
-        for _ in range(_MAX_FUSION_STEPS):
+        for _ in capped(_MAX_FUSION_STEPS, "The fusion"):
             before = step.model
-            means = solve_means(before, self.statistics.means, objective, max_iter=1)
+            means = quadratic_step(before, self.statistics.means, objective)
             model = replace(before, means=means)
             terms = objective.fusion_terms(model)
             model = replace(model, networks=self.problem.solve_fused(terms, model.networks))

@@ -8,8 +8,8 @@ from scipy.spatial.distance import pdist, squareform
 from heterogene.core.arrays import Floats
 from heterogene.networks.linalg import diagonals
 from heterogene.networks.model import NestedModel
-from heterogene.networks.penalties import Penalty
-from heterogene.networks.published.fusion import FusionTerm
+from heterogene.networks.penalties import PenaltySlope
+from heterogene.networks.published.admm import FusionTerm
 
 
 def _distances(stack: Floats) -> Floats:
@@ -30,12 +30,12 @@ def subgroup_distances(model: NestedModel) -> Floats:
 
 @dataclass(frozen=True)
 class Objective:
-    """The penalty function p, with λ1 to λ4 in order.
+    """The slope p′ of the penalty function, with λ1 to λ4 in order.
 
     Equation (2.2) sums over subgroups, so a group's network counts once for each of its subgroups.
     """
 
-    penalty: Penalty
+    slope: PenaltySlope
     mean_penalty: float
     edge_penalty: float
     subgroup_fusion: float = 0.0
@@ -44,30 +44,30 @@ class Objective:
     def edge_weights(self, model: NestedModel) -> Floats:
         """The (M, p, p) lasso weights. A subgroup's λ2 is multiplied by √|H|, its group's size."""
         sizes = np.bincount(model.group_of)[:, None, None]
-        upper = sizes * self.penalty.slope(np.abs(model.group_precisions), self.edge_penalty)
-        lower = self.penalty.slope(
+        upper = sizes * self.slope(np.abs(model.group_precisions), self.edge_penalty)
+        lower = self.slope(
             np.abs(model.subgroup_precisions), self.edge_penalty * np.sqrt(sizes[model.group_of])
         )
         weights = np.concatenate([upper, lower])
         diagonals(weights)[...] = 0
         return weights
 
-    def subgroup_pulls(self, model: NestedModel) -> Floats:
+    def subgroup_fusion_weights(self, model: NestedModel) -> Floats:
         """p′(‖Ω_k − Ω_k′‖, λ3), (K, K), with a zero diagonal."""
-        pulls = self.penalty.slope(subgroup_distances(model), self.subgroup_fusion)
-        diagonals(pulls)[...] = 0
-        return pulls
+        weights = self.slope(subgroup_distances(model), self.subgroup_fusion)
+        diagonals(weights)[...] = 0
+        return weights
 
     def fusion_terms(self, model: NestedModel) -> list[FusionTerm]:
         """The terms of both fusion penalties that have a slope, over `model.networks`."""
         terms, group_of = [], model.group_of
-        pulls, mean_gaps = self.subgroup_pulls(model), _distances(model.means)
-        for k, other in np.argwhere(np.triu(pulls, 1)):
+        weights, mean_gaps = self.subgroup_fusion_weights(model), _distances(model.means)
+        for k, other in np.argwhere(np.triu(weights, 1)):
             pairs = [(model.n_groups + k, model.n_groups + other), (group_of[k], group_of[other])]
             distinct = tuple((int(a), int(b)) for a, b in pairs if a != b)
-            terms.append(FusionTerm(distinct, pulls[k, other], mean_gaps[k, other]))
+            terms.append(FusionTerm(distinct, weights[k, other], mean_gaps[k, other]))
         sizes = np.bincount(model.group_of)
-        pulls = self.penalty.slope(group_distances(model), self.group_fusion)
-        for g, other in np.argwhere(np.triu(pulls, 1)):
-            terms.append(FusionTerm(((g, other),), sizes[g] * sizes[other] * pulls[g, other]))
+        weights = self.slope(group_distances(model), self.group_fusion)
+        for g, other in np.argwhere(np.triu(weights, 1)):
+            terms.append(FusionTerm(((g, other),), sizes[g] * sizes[other] * weights[g, other]))
         return terms

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
-from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
-from heterogene.core.arrays import Floats, Ints, Mask, Seed
+from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means, number_by_size, one_hot
 from heterogene.core.parallel import spawn_seeds
+from heterogene.networks.method import Options
+from heterogene.numerics.kmeans import kmeans, sketch
 from heterogene.numerics.merging import cheapest_merges, cut_tree, merge_memberships, ward_costs
 
 # Ward's method holds every pairwise distance, so a larger cohort is clustered on a sample.
@@ -19,7 +20,7 @@ _WARD_SAMPLES = 4000
 
 
 @dataclass(frozen=True)
-class Partition:
+class NestedPartition:
     """The (n, K) memberships of the subgroups, and the (K,) group of each."""
 
     memberships: Floats
@@ -35,16 +36,16 @@ class Partition:
         return type(self)(self.memberships[:, subgroups], group_of)
 
 
-def initial_partition(Z: Floats, count: int, init: str, random_state: Seed) -> Partition:
+def initial_partition(Z: Floats, count: int, options: Options) -> NestedPartition:
     """At most `count` subgroups by Ward's method or k-means, gathered into groups."""
-    (seed,) = spawn_seeds(random_state, 1)
+    (seed,) = spawn_seeds(options.random_state, 1)
     count = min(count, len(np.unique(Z, axis=0)))
-    if init == "kmeans":
-        labels = KMeans(count, n_init=10, random_state=seed).fit_predict(Z)
+    if options.init == "kmeans":
+        labels = kmeans(sketch(Z, seed), count, seed).labels
     else:
         labels = _ward(Z, count, seed)
     memberships = one_hot(number_by_size(labels))
-    return Partition(memberships, _groups_at_widest_gap(Z, memberships))
+    return NestedPartition(memberships, _groups_at_widest_gap(Z, memberships))
 
 
 def _ward(Z: Floats, count: int, seed: int) -> Ints:

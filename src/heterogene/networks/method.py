@@ -1,11 +1,31 @@
-"""What a method hands to the estimator."""
+"""What passes between the estimator and a method: the options in, a solution out."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Seed
 from heterogene.networks.edges import EdgeTests
 from heterogene.networks.hierarchy import HierarchyTest
 from heterogene.networks.model import NestedModel
+
+
+@dataclass(eq=False, repr=False)
+class Options:
+    """The parameters of `HierarchicalGGM`, which describes them."""
+
+    max_subgroups: int = 8
+    _: KW_ONLY
+    method: Literal["joint", "published"] = "joint"
+    n_levels: int | Literal["auto"] = 2
+    nonparanormal: bool = False
+    penalty: str = "mcp"
+    mean_penalty: float | None = None
+    edge_penalty: float | None = None
+    subgroup_fusion: float | None = None
+    group_fusion: float | None = None
+    init: Literal["ward", "kmeans"] = "ward"
+    random_state: Seed = 0
+    n_jobs: int | None = None
 
 
 @dataclass(frozen=True)
