@@ -126,6 +126,8 @@ def matrix_of_columns(
         aside = set(range(len(names))) - measure.samples.keys() - measure.rest
     texts = {at: _cells(body, at) for at in sorted(aside)}
     candidates = {leading: _cells(body, leading)} | texts
+    if measure and leading in measure.rest and texts:
+        del candidates[leading]
     id_at = _id_column(names, candidates)
     ids = candidates[id_at]
     unwanted = {*texts, id_at, *(measure.rest if measure else ())}

@@ -100,7 +100,7 @@ def _counts_without_header(
         )
     matrix = _one_sample(matrix, 0, name, "HTSeq counts")
     # The GDC's older FPKM files look the same.
-    is_whole = not np.nansum(matrix.values % 1)
+    is_whole = not (matrix.values > np.floor(matrix.values)).any()
     return matrix if is_whole else replace(matrix, format="values by gene", is_counts=False)
 
 

@@ -14,11 +14,12 @@ from heterogene.core.arrays import Floats
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.reading.matrices import intruders
+from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.matrix import Details, Matrix, as_text
 from heterogene.reading.matrices.measures import with_one_measure
 from heterogene.reading.matrices.orientation import Orientation
 from heterogene.reading.names import vocabulary
-from heterogene.reading.names.genes import Aliases, date_like, split_names
+from heterogene.reading.names.genes import Aliases, before_date, date_like, split_names
 from heterogene.reading.names.samples import match_ids
 from heterogene.reading.names.vocabulary import plain
 from heterogene.reading.options import Axis
@@ -176,7 +177,7 @@ def _could_be_counts(values: Floats) -> bool:
         return False
     if np.fmax.reduce(values, axis=None) > _LARGEST_LOG:
         return True
-    return bool(2 * np.count_nonzero(values % 1 > 0) <= np.count_nonzero(values > 0))
+    return bool(2 * np.count_nonzero(values > np.floor(values)) <= np.count_nonzero(values > 0))
 
 
 def _aliases(genes: list[str], details: Details) -> dict[str, tuple[str, ...]]:
@@ -211,11 +212,19 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
             f"Duplicate sample ids in the {orientation.samples_in}: {examples(repeated)}. Rename "
             "or remove the copies. If these are genes, set --samples-in."
         )
+    aliases = _aliases(genes, matrix.column_details)
     if dates := date_like(genes):
         matrix = matrix.warning(
             f"A spreadsheet seems to have turned {counted(len(dates), 'gene name')} into dates, as "
             f"it does with SEPT2 or MARCH1: {examples(dates)}. They are kept under those names."
         )
+        symbols = {date: before_date(date) for date in dates}
+        aliases |= {
+            date: (*aliases.get(date, ()), *names) for date, names in symbols.items() if names
+        }
+        # A date of unknown origin may stand for several genes, which must not be merged.
+        numbered = zip(genes, unique_names(genes), strict=True)
+        genes = [new if symbols.get(gene) == [] else gene for gene, new in numbered]
     index = pd.Index(samples, name="sample")
     values = pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False)
     if matrix.is_counts:
@@ -227,7 +236,7 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         orientation.reason,
         matrix.notes,
         matrix.warnings,
-        _aliases(genes, matrix.column_details),
+        aliases,
         pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
         tuple(files),
         matrix.is_counts and _could_be_counts(matrix.values),

@@ -19,11 +19,26 @@ _DATE = re.compile(
     r"|\d{4}-\d\d-\d\d([ T][\d:]+)?|\d\d?[/.]\d\d?[/.](\d\d|\d{4})",
     re.IGNORECASE,
 )
+_DATE_STEMS = {"sep": ("SEPT", "SEPTIN"), "mar": ("MARCH", "MARCHF"), "dec": ("DEC", "DELEC")}
 
 
 def date_like(genes: Iterable[str]) -> list[str]:
     """The names that look like what a spreadsheet makes of SEPT2 or MARCH1."""
     return [gene for gene in genes if _DATE.fullmatch(gene)]
+
+
+def before_date(name: str) -> list[str]:
+    """The human symbols, old and current, that a spreadsheet would have turned into `name`."""
+    date = re.fullmatch(r"(\d\d?)-(sep|mar|dec)|(sep|mar|dec)-(\d\d)", name.lower())
+    if not date:
+        return []
+    month, number = date[2] or date[3], int(date[1] or date[4])
+    if (month, number) == ("sep", 15):
+        return ["SEP15", "SELENOF"]
+    # Two genes each became 1-Mar and 2-Mar, and nothing tells them apart.
+    if month == "mar" and number < 3:
+        return []
+    return [f"{stem}{number}" for stem in _DATE_STEMS[month]]
 
 
 def split_names(cell: str) -> list[str]:
