@@ -34,6 +34,16 @@ def test_gct_13(save, text):
     assert expression.clinical.to_dict("list") == {"dose": ["10", ""], "tissue": ["skin", "lung"]}
 
 
+@pytest.mark.parametrize(
+    ("labels", "first", "is_ambiguous"),
+    [("0 1", "ill", False), ("1 0", "well", True), ("well ill", "well", False)],
+)
+def test_cls_says_which_reading_was_taken(save, labels, first, is_ambiguous):
+    joined = read_clinical(save(f"2 2 1\n# ill well\n{labels}\n")).join(["a", "b"])
+    assert joined.table.loc["a", "class"] == first
+    assert ("the first sample is 'well'" in " ".join(joined.warnings)) == is_ambiguous
+
+
 def test_geo_characteristics_go_by_tag_and_not_by_line(save):
     expression = load_expression(save(gzip.compress(GEO.encode())))
     assert_frame(expression.values)

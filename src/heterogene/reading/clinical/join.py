@@ -238,7 +238,7 @@ def _describe(join: _Join, others: Sequence[str]) -> str:
 
 
 def _join_warnings(join: _Join, samples: Sequence[str], disputed: Sequence[str]) -> list[str]:
-    source, warnings = join.table.source, []
+    source, warnings = join.table.source, list(join.table.warnings)
     if absent := [sample for sample, name in zip(samples, join.ids, strict=True) if not name]:
         warnings.append(
             f"{source} has no row for {counted(len(absent), 'sample')}: {examples(absent)}."

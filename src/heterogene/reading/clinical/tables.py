@@ -28,6 +28,7 @@ class Table:
     separator: str = "\t"
     decimal: Decimal | None = None
     in_order: bool = False
+    warnings: tuple[str, ...] = ()
 
 
 def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
@@ -68,7 +69,8 @@ def read_clinical_file(path: Path, options: Options) -> Table:
         return table_of_frame(frames.read_h5ad(data).obs, path.name)
     grid = Grid.of(data, options)
     if gct.is_cls(grid.text):
-        return Table(path.name, gct.read_cls(grid.text), decimal="point", in_order=True)
+        classes, warnings = gct.read_cls(grid.text)
+        return Table(path.name, classes, decimal="point", in_order=True, warnings=warnings)
     head = grid.head()
     if geo.is_geo(head):
         return Table(path.name, geo.read_samples(grid), decimal="point")

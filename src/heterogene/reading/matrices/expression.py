@@ -109,6 +109,8 @@ def _measured_rows(matrix: Matrix, noun: str, annotations: Iterable[int] = ()) -
     ids = matrix.row_ids
     aside = {at for at, name in enumerate(ids) if not name or name.startswith("__")}
     aside.update(vocabulary.NOT_MEASURED.among(ids), annotations)
+    if not aside:
+        return matrix
     filled = [at for at in sorted(aside) if not np.isnan(matrix.values[at]).all()]
     named = [at for at in filled if ids[at]]
     details = {

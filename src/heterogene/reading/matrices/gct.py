@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from heterogene.core.wording import quoted
 from heterogene.errors import InputError
 from heterogene.reading.limits import check_shape
 from heterogene.reading.matrices.columns import unique_names
@@ -73,15 +74,15 @@ def is_cls(text: bytes) -> bool:
     return bool(_CLS.match(text[:1000]))
 
 
-def read_cls(text: bytes) -> Details:
-    """The classes, or the continuous profiles, of the samples in the matrix's order."""
+def read_cls(text: bytes) -> tuple[Details, tuple[str, ...]]:
+    """The classes or continuous profiles of the samples in the matrix's order, and any warning."""
     first, *lines = [line.strip() for line in text.decode().split("\n") if line.strip()]
     if first.startswith("#"):
         names = unique_names([line.lstrip("# ") for line in lines[::2]])
         profiles = [line.split() for line in lines[1::2]]
         if len(names) != len(profiles) or len(set(map(len, profiles))) != 1:
             raise InputError("A numeric CLS file has a name and a full line of values per profile.")
-        return dict(zip(names, profiles, strict=True))
+        return dict(zip(names, profiles, strict=True)), ()
     samples, classes = map(int, first.split()[:2])
     names, labels = lines[0].lstrip("#").split(), " ".join(lines[1:]).split()
     used = list(dict.fromkeys(labels))
@@ -92,7 +93,14 @@ def read_cls(text: bytes) -> Details:
         )
     codes = list(map(str, range(classes)))
     if set(used) <= set(names):
-        return {"class": labels}
+        return {"class": labels}, ()
     # GenePattern's labels 0, 1, ... index the names. Any others take them in order of appearance.
     name_of = dict(zip(codes if set(used) <= set(codes) else used, names, strict=False))
-    return {"class": [name_of[label] for label in labels]}
+    details = {"class": [name_of[label] for label in labels]}
+    if [name_of[label] for label in used] == names[: len(used)]:
+        return details, ()
+    return details, (
+        f"The CLS file can be read in two ways. As in GenePattern, 0 was taken for its first name, "
+        f"so the first sample is {quoted(name_of[labels[0]])}. GSEA would call that sample "
+        f"{quoted(names[0])}. To settle it, write the names in place of the numbers.",
+    )
