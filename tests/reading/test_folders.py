@@ -60,7 +60,7 @@ def star_file(counts, strand):
 
 
 @pytest.mark.parametrize("prefix", ["{}/", "{}_", "{0}/{0}."])
-@pytest.mark.parametrize(("strand", "name"), enumerate(["unstranded", "forward", "reverse"]))
+@pytest.mark.parametrize(("strand", "name"), [(0, "unstranded"), (1, "forward"), (2, "reverse")])
 def test_star_column_suits_the_library(save, tmp_path, prefix, strand, name):
     for sample, counts in COUNTS.items():
         path = save(star_file(counts, strand), prefix.format(sample) + "ReadsPerGene.out.tab")

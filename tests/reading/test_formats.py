@@ -167,7 +167,9 @@ def test_anndata_in_memory_and_on_disk(tmp_path, store):
 
 
 def test_anndata_layers_and_raw(tmp_path):
-    annotated = anndata.AnnData(FRAME, layers={"counts": sparse.csr_matrix(FRAME * 10)})
+    annotated = anndata.AnnData(
+        FRAME.astype(float), layers={"counts": sparse.csr_matrix(FRAME * 10)}
+    )
     annotated.raw = annotated.copy()
     annotated = annotated[:, ["x", "y"]].copy()
     annotated.X = -annotated.X

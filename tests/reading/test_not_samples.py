@@ -51,6 +51,10 @@ FAMILIES = [
     {"{}_norm_counts": TPM, "{}_counts": COUNTS},
     {"stranded_first_{}": COUNTS // 2, "tpm_unstranded_{}": TPM, "unstranded_{}": COUNTS},
     {"{} Spectral Count": COUNTS, "{} Intensity": TPM * 2, "{} MaxLFQ Intensity": TPM},
+    {"{}_norm": TPM, "{}_raw": COUNTS},
+    {"{}_log2": LOGS, "{}": TPM},
+    {"{}_sd": P_VALUES * 9, "{}_mean": LOGS},
+    {"{}_fwd": COUNTS // 40, "{}_rev": COUNTS},
     {"{}_q": P_VALUES, "{}_x": LOGS},
     {"{}_q": P_VALUES / 100, "{}": BETAS},
     {"{}_anti": COUNTS.sample(frac=1, random_state=0).set_axis(GENES) // 50, "{}_sense": COUNTS},
@@ -98,6 +102,8 @@ def test_two_header_rows(save, merged):
         ("{}_rep1", "{}_rep2"),
         ("{}_alpha", "{}_beta"),
         ("{}", "{}_relapse"),
+        ("{}", "{}_norm"),
+        ("{}_tum", "{}_norm"),
         ("cALL_{}", "AML_{}"),
         ("{}_tum_counts", "{}_norm_counts"),
         ("{}_counts", "{}b"),
@@ -117,6 +123,12 @@ def test_a_sample_with_one_measure_only_is_not_lost(load):
 def test_summaries_do_not_displace_the_samples(load):
     table = COUNTS.assign(all_counts=COUNTS.sum(axis=1), all_TPM=TPM.mean(axis=1))
     assert set(SAMPLES) <= set(load(table).values.index)
+
+
+def test_statistics_beside_the_samples(load):
+    signs = np.resize([-1, 1], len(GENES))
+    table = COUNTS.assign(A_vs_B_logFC=signs / 3, FDR=P_VALUES["S1"], logCPM=LOGS["S1"], way=signs)
+    assert_reads(load(table), COUNTS)
 
 
 def test_text_in_the_column_that_is_read_is_still_refused(load):

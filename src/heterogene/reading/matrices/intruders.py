@@ -18,6 +18,7 @@ _PROBED_GENES, _PROBED_SAMPLES = 1000, 40
 _FEWEST_GENES = 20
 _MOST_FAMILIES = 4
 _SLIGHT = 8
+_STRAND = re.compile("(?i)fwd|forward|rev|sense|strand")
 # Samples share a profile when their ranks of the genes correlate this well with the usual ranks.
 _SHARED_PROFILE = 0.6
 # The Kolmogorov-Smirnov distance from the samples' values, with and without a shared profile.
@@ -71,15 +72,17 @@ def gene_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
     reference = alike if len(alike) > 2 else range(len(ids))
 
     def is_odd(at: int) -> bool:
-        if repeats[shapes[at]] > 1 or len(ids) < 4 or values.shape[1] < _FEWEST_GENES:
-            return False
-        row = _probe(values, [at])
-        # Positions, sizes and shares are positive. A library that failed is mostly zeros.
-        is_positive = not (row < 0).any() and 2 * np.count_nonzero(row > 0) > row.size
-        others = [other for other in reference if other != at]
-        return bool(is_positive) and _is_foreign(row, _probe(values, others))
+        row, others = _probe(values, [at]), _probe(values, [one for one in reference if one != at])
+        # A library that failed is mostly zeros, and log ratios differ widely between real samples.
+        is_failed = 2 * np.count_nonzero(np.abs(row) > 0) <= row.size
+        are_ratios = (row < 0).any() and (others < 0).any()
+        return not (is_failed or are_ratios) and _is_foreign(row, others)
 
-    odd = _at_the_ends(len(ids), is_odd)
+    if len(ids) < 4 or values.shape[1] < _FEWEST_GENES:
+        return []
+    if 2 * len(alike) > len(ids):
+        return list(filter(is_odd, _at_the_ends(len(ids), lambda at: repeats[shapes[at]] == 1)))
+    odd = _at_the_ends(len(ids), lambda at: repeats[shapes[at]] == 1 and is_odd(at))
     return odd if len(odd) < len(ids) - 1 else []
 
 
@@ -104,7 +107,7 @@ def _families(ids: Sequence[str]) -> list[dict[str, int]]:
     return []
 
 
-def _accompanies(other: Floats, main: Floats) -> bool:
+def _accompanies(other: Floats, main: Floats, are_strands: bool) -> bool:
     """Whether `other` holds p-values, or the few reads of the wrong strand, beside `main`."""
     theirs, ours = _finite(other), _finite(main)
     if not (len(theirs) and len(ours)) or theirs.min() < 0:
@@ -112,15 +115,16 @@ def _accompanies(other: Floats, main: Floats) -> bool:
     if theirs.max() <= 1 and (theirs % 1).any() and np.mean((ours < 0) | (ours > 1)) > 1 / 4:
         return True
     is_slight = ours.min() >= 0 and theirs.any() and _SLIGHT * theirs.mean() < ours.mean()
-    return bool(is_slight) and _is_foreign(other, main)
+    return bool(is_slight) and (are_strands or _is_foreign(other, main))
 
 
 def main_family(values: Floats, ids: Sequence[str]) -> dict[str, int]:
     """The row of each sample, if the others are named after it and hold something else."""
     families = _families(ids) if ids and values.shape[1] >= _FEWEST_GENES else []
     probes = [_probe(values, list(family.values())) for family in families]
+    are_strands = bool(families) and all(map(_STRAND.search, ids))
     for family, main in zip(families, probes, strict=True):
-        if all(_accompanies(other, main) for other in probes if other is not main):
+        if all(_accompanies(other, main, are_strands) for other in probes if other is not main):
             return family
     return {}
 

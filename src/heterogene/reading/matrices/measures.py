@@ -25,20 +25,21 @@ _UNNAMED = ""
 _WANTED = (
     _PROTEOMIC,
     "((raw|read|expected|est|estimated) )*(counts?|reads)|num reads|unstrand(ed)?",
+    "raw",
     _UNNAMED,
     "tpm( unstrand(ed)?)?",
     "normali[sz]ed( counts?)?|([fr]pkm|cpm|rpm)( uq)?( unstrand(ed)?)?",
     "reads per million mirna mapped|scaled estimate",
     "(avg )?beta( values?)?",
     "(avg )?signal|(reporter )?intensity|abundances?|expr(ession|s)?|values?",
-    "ibaq",
+    "ibaq|mean",
 )
 _OTHER = (
     "(abs |present )?calls?|flags?|(bead )?std(ev|err)?|(avg )?nbeads|z scores?|(eff )?length"
     "|stranded (first|second)|forward|reverse|fwd|rev|(un)?methylated (signal|intensity)"
     "|(m(in|ax)|background) signal|(log(2|10)?|vst|rlog) (counts?|tpm|[fr]pkm|cpm|intensity)"
     "|((razor )?unique )?peptides|(ms ms|spectral|reporter intensity) count|identification type"
-    "|transcript id|cross mapped"
+    "|transcript id|cross mapped|log(2|10)|vst|rlog|sd|norm"
 )
 
 
@@ -116,6 +117,7 @@ def _choose(
         samples = {at: name for at, name in families[label].items() if name and at in numeric}
         own = set(samples.values())
         twins = [other for other in families if 2 * len(own & everyone[other]) > len(own)]
+        twins = [twin for twin in twins if label or twin.lower() != "norm"]
         other = [other for other in dict.fromkeys(twins + p_values) if other != label]
         rest = {at for family in other if family for at in families[family]}
         if not samples or any(everyone[twin] > own for twin in twins if twin):

@@ -97,6 +97,7 @@ def _main_matrix(found: list[_Found], options: Options) -> _Found:
     most = max(_size(one.content) for one in found)
     large = [one for one in found if _DOMINANCE * _size(one.content) >= most]
     large = [one for one in large if _is_counts(one)] or large
+    large = [one for one in large if one.path[-1:] == ("E",)] or large  # limma's EList
     first = large[0].experiment
     is_one_experiment = first and all(one.experiment is first for one in large)
     return large[0] if is_one_experiment else _only(large, options)

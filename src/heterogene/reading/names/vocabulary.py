@@ -43,7 +43,8 @@ _CLINICAL = (
 _CONTROL = r"(pos|neg)_[a-h](\(.*\))?|ercc[-_.]\d{5}(\.\d)?|(rev|con)__.*"
 _SUMMARY = (
     r"(grand|row|col|column)?(totals?|sums?|means?|averages?|medians?)|total(counts|reads)"
-    r"|librarysize|basemean|log2foldchange|logfc|pvalue|padj"
+    r"|librarysize|basemean|logcpm|aveexpr|lfcse"
+    r"|(.+vs.+)?(log2foldchange|log2?fc|pvalue|padj|adjpval|qvalue|fdr)(.+vs.+)?"
     r"|nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique"
     r"|n(unmapped|multimapping|nofeature|ambiguous)"
 )
