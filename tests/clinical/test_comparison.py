@@ -30,6 +30,7 @@ def compare(**columns):
         ("plate_id", list(range(12)) * 5, "categorical", "permutation chi-squared"),
         ("scan date", ["2020-01-02", "2020-03-04"] * 30, "categorical", "chi-squared"),
         ("surgery", pd.date_range("2020-01-01", periods=N), "date", None),
+        ("surgery", range(43831, 43831 + N), "date", None),
         ("record_id", range(N), "identifier", None),
         ("remark", [f"note {i}" for i in range(N)], "identifier or free text", None),
         ("species", ["Human", "human"] * 30, "constant", None),

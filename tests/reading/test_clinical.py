@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
+import rdata
 
 from heterogene.errors import InputError
 from heterogene.reading import read_clinical
@@ -82,9 +84,10 @@ def test_patients_are_found_through_the_sample_table(save):
     patients = save(CBIOPORTAL + "PATIENT_ID\tage\nP1\t40\nP2\t[Not Available]\n", "patients.txt")
     samples = save(CBIOPORTAL + "PATIENT_ID\tSAMPLE_ID\nP2\tu\nP1\tv\nP1\tw\n", "samples.txt")
     joined = read_clinical([patients, samples]).join(["v", "u", "w"])
-    np.testing.assert_array_equal(joined.table, [[40], [np.nan], [40]])
+    np.testing.assert_array_equal(joined.table["age"], [40, np.nan, 40])
     assert joined.missing == {"age": 1}
-    assert "same patient" in joined.warnings[0]
+    assert list(joined.table["PATIENT_ID"]) == ["P1", "P2", "P1"]
+    assert list(read_clinical([patients, samples]).join(["v", "u"]).table) == ["age"]
 
 
 def test_words_for_missing_are_counted_and_real_answers_kept(save):
@@ -116,6 +119,101 @@ def test_the_decimal_option_settles_only_what_is_open(save):
     path = save("id;days;age\na;1.234;60.5\nb;12;70\n")
     table = read_clinical(path, decimal="comma").join("ab").table
     assert table.to_dict("list") == {"days": [1234, 12], "age": [60.5, 70]}
+
+
+def test_spaces_make_no_category_and_codes_stay_text(save):
+    sites = [str(code) for code in range(5, 45)] + ["J2", "MP"]
+    names = ["North Clinic", "North\u00a0Clinic", "North  Clinic\u200b"] * 14
+    frame = pd.DataFrame({"site": sites, "hospital": names}, [f"s{at}" for at in range(42)])
+    table = read_clinical(save(frame.to_csv())).join(frame.index).table
+    assert (list(table["site"]), set(table["hospital"])) == (sites, {"North Clinic"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "field,b,c,a\nage,62.5,70,51\nsex,male,male,female\n",
+        "Sample,b,c,a\nage,62.5,70,51\nsex,male,male,female\n",
+        ",B,C,A\nage,62.5,70,51\nsex,male,male,female\n",
+        "sex,male,male,female\nage,62.5,70,51\npatient.bcr_patient_barcode,b,c,a\n",
+    ],
+)
+def test_patients_in_columns(save, text):
+    table = read_clinical(save(text)).join("abc").table
+    assert table.to_dict("list") == {"age": [51, 62.5, 70], "sex": ["female", "male", "male"]}
+
+
+def test_barcodes_of_samples_are_preferred_to_their_patients(save):
+    rows = [
+        f"TCGA-AA-000{n},TCGA-AA-000{n}-{kind}A,{kind[0]}" for n in "12" for kind in ("01", "11")
+    ]
+    path = save("\n".join(["submitter_id,code,age", *rows, ""]))
+    assert ages(path, ["TCGA-AA-0001-01", "TCGA-AA-0002-01"]) == [0, 0]
+
+
+def test_a_patients_rows_reduce_to_the_primary_disease(save):
+    text = (
+        "id,diagnoses.diagnosis_is_primary_disease,age,drug\n"
+        "a,false,58,z\na,true,51,x\na,true,51,y\nb,false,70,x\nb,true,,x\n"
+    )
+    assert ages(save(text), "ab") == [51, -1]
+
+
+def test_visits_reduce_to_the_last_or_to_the_first_event(save):
+    text = (
+        "id,stop,event,weight,sex\na,9,1,60,\na,4,0,70,f\nb,3,0,80,m\nb,7,0,81,m\n"
+        "c,2,1,50,f\nc,8,0,55,f\n"
+    )
+    joined = read_clinical(save(text)).join("abc")
+    assert joined.table.to_numpy().tolist() == [[9, 1, 60, "f"], [7, 0, 81, "m"], [2, 1, 55, "f"]]
+    assert "after the event" in joined.warnings[0]
+
+
+def test_visits_follow_the_options_of_survival(save):
+    tables = read_clinical(save("id,x,y\na,4,1\na,9,0\nb,3,1\nb,7,1\n"))
+    table = tables.join("ab", times=["x"], event="y", event_values=["0"]).table
+    assert table.to_dict("list") == {"x": [9, 7], "y": [0, 1]}
+
+
+@pytest.mark.parametrize("kind", ["sav", "dta"])
+def test_spss_and_stata_give_labels_for_codes(tmp_path, kind):
+    frame = pd.DataFrame({"id": range(101, 117), "status": [1, 0] * 8, "dead": [1, 2] * 8})
+    frame["nodes"] = [*range(15), 99]
+    labels = {"status": {1: "alive", 0: "dead"}, "nodes": {0: "none", 99: "not counted"}}
+    getattr(pyreadstat, f"write_{kind}")(
+        frame,
+        tmp_path / "c",
+        variable_value_labels=labels,
+        column_labels={"dead": "Died (1 = no, 2 = yes)"},
+    )
+    table = read_clinical(tmp_path / "c").join(frame["id"]).table
+    assert table[["status", "dead"]][:2].to_numpy().tolist() == [["alive", "no"], ["dead", "yes"]]
+    np.testing.assert_array_equal(table["nodes"], [*range(15), np.nan])
+    (tmp_path / "c").write_bytes((tmp_path / "c").read_bytes()[:300])
+    with pytest.raises(InputError, match="damaged"):
+        read_clinical(tmp_path / "c")
+
+
+def test_values_that_spss_and_stata_declare_missing(tmp_path):
+    frame = pd.DataFrame({"id": ["a", "b"], "age": [51, 999]})
+    pyreadstat.write_sav(frame, tmp_path / "c.sav", missing_ranges={"age": [999]})
+    coded = frame.assign(age=[51, "a"])
+    pyreadstat.write_dta(coded, tmp_path / "c.dta", missing_user_values={"age": ["a"]})
+    assert ages(tmp_path / "c.sav", "ab") == ages(tmp_path / "c.dta", "ab") == [51, -1]
+
+
+@pytest.mark.parametrize("version", [114, 117, 118])
+def test_stata_of_each_age(tmp_path, version):
+    frame = pd.DataFrame({"id": ["b", "a"], "age": [62, 51]})
+    frame.to_stata(tmp_path / "c.dta", version=version, write_index=False)
+    assert ages(tmp_path / "c.dta", "ab") == [51, 62]
+
+
+def test_an_r_data_frame(tmp_path):
+    frame = pd.DataFrame({"id": ["b", "a"], "age": [62.0, 51.0]})
+    rdata.write_rds(tmp_path / "c.rds", frame)
+    rdata.write_rda(tmp_path / "c.RData", {"patients": frame})
+    assert ages(tmp_path / "c.rds", "ab") == ages(tmp_path / "c.RData", "ab") == [51, 62]
 
 
 def test_excel(tmp_path):

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from heterogene.clinical.names import confounder_kind, is_patient
-from heterogene.clinical.variables import as_text
+from heterogene.clinical.names import confounder_kind
 
 # Both are needed: a large cohort makes any small imbalance significant.
 _MAX_P, _MIN_EFFECT, _STRONG_EFFECT = 0.01, 0.3, 0.6
@@ -36,18 +35,3 @@ def confounder_warnings(tests: pd.DataFrame) -> list[str]:
             f"They may reflect {_DOUBTS[str(kind)]} rather than disease. Nothing was corrected."
         )
     return warnings
-
-
-def repeated_patients(table: pd.DataFrame) -> list[str]:
-    """A warning if samples share a patient, by a column of patient ids or by TCGA barcode."""
-    barcodes = table.index.astype(str).str.extract(r"^(TCGA.\w\w.\w{4})", expand=False)
-    columns = [as_text(table[name]) for name in table.columns if is_patient(name)]
-    for patients in (column.dropna() for column in (*columns, pd.Series(barcodes))):
-        # Two values are a flag (case or control), not ids.
-        if 2 < patients.nunique() < len(patients):
-            return [
-                f"{len(patients)} samples come from {patients.nunique()} patients. The clinical "
-                "tests count each sample as a patient, so their p-values may be too small; "
-                "--samples keeps one sample for each."
-            ]
-    return []

@@ -2,6 +2,9 @@
 
 import re
 
+from heterogene.reading.clinical.values import words
+from heterogene.reading.names.samples import names_patients
+
 _CONFOUNDERS = {
     "library size": r"\b(lib(rary)? ?size|(sequencing|read) depth|(total|n) (reads|counts?))\b",
     "batch": r"batch|\b(plate|lane|flow ?cell|run|chip|platform|scanner|cohort|study|data ?set)\b"
@@ -9,12 +12,6 @@ _CONFOUNDERS = {
     "site": r"\b(site|cent(er|re)|hospital|institut(e|ion)|lab|laboratory|tss)\b",
     "sex": r"\b(sex|gender)\b",
 }
-
-
-def words(name: str) -> str:
-    """`OS.time`, `OS_TIME` and `osTime` all give `os time`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def confounder_kind(name: str) -> str | None:
@@ -25,10 +22,5 @@ def confounder_kind(name: str) -> str | None:
 
 def is_identifier(name: str) -> bool:
     return bool(re.search(r"\b(id|identifier|uuid|barcode|accession|mrn)$", words(name))) or (
-        is_patient(name)
+        names_patients(name)
     )
-
-
-def is_patient(name: str) -> bool:
-    usual = r"(bcr )?(patient|subject|donor|participant|case) ?(id|identifier|barcode)?"
-    return bool(re.fullmatch(usual, words(name)))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
+from heterogene.reading.clinical.survival_columns import column_called
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,9 @@ class ClinicalOptions:
 
 def named_column(table: pd.DataFrame, name: str, role: str) -> str:
     """The column that an option names, in any letter case."""
-    if name in table.columns:
-        return name
-    matches = [str(column) for column in table.columns if column.casefold() == name.casefold()]
-    if len(matches) == 1:
-        return matches[0]
-    listed = ", ".join(table.columns[:30]) + (", ..." if table.shape[1] > 30 else "")
-    raise InputError(f"The clinical table has no {role} column {name!r}. It has: {listed}.")
+    if column := column_called(table, name):
+        return column
+    raise InputError(
+        f"The clinical table has no {role} column {quoted(name)}. "
+        f"It has {examples(table.columns, 30)}."
+    )

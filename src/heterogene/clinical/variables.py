@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from heterogene.clinical.names import confounder_kind, is_identifier, words
+from heterogene.clinical.names import confounder_kind, is_identifier
+from heterogene.reading.clinical.values import are_dates, as_numbers, as_text, words
 
 NUMERIC, CATEGORICAL = "numeric", "categorical"
 MAX_CODES = 6  # whole numbers with so few values are codes (grade, arm), not measurements
@@ -28,22 +28,6 @@ class Variable:
     @property
     def testable(self) -> bool:
         return self.kind in (NUMERIC, CATEGORICAL)
-
-
-def as_numbers(column: pd.Series) -> pd.Series:
-    """Floats, with NaN for whatever is not a finite number."""
-    if not pd.api.types.is_numeric_dtype(column):
-        column = pd.to_numeric(column.astype(str), errors="coerce")
-    numbers = column.astype("Float64").astype(float)
-    return numbers.where(np.isfinite(numbers))
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """Trimmed text, in which the number 1.0 is `1`, and NaN for missing or empty values."""
-    text = column.astype(str).str.strip()
-    if pd.api.types.is_float_dtype(column):
-        text = text.str.removesuffix(".0")
-    return text.astype(object).where(column.notna() & (text != ""))
 
 
 def _one_spelling(text: pd.Series) -> pd.Series:
@@ -68,6 +52,8 @@ def read_variable(name: str, column: pd.Series) -> Variable:
             return Variable(name, "date", text)
         # Ages are often capped as ">89", which ranks rightly as 89.
         numbers = as_numbers(text.str.lstrip("<>=≤≥ "))
+        if are_dates(numbers):
+            return Variable(name, "date", text)
         are_codes = repeats and distinct <= MAX_CODES and (numbers.dropna() % 1 == 0).all()
         if numbers.count() >= 0.9 * len(known) and distinct > 2 and not are_codes:
             return Variable(name, NUMERIC, numbers)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+from heterogene.clinical.endpoints import NOT_COMPARED
 from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.metrics import purity
@@ -239,6 +240,8 @@ def answer(findings: Findings) -> Answer:
         points["Networks"] = _networks(findings)
     if findings.clinical is not None and findings.annotations is not None:
         tests = findings.clinical[findings.clinical["partition"] == partition]
-        points["Survival"] = _survival(findings, partition, tests)
+        withheld = [text for text in findings.summary["warnings"] if NOT_COMPARED.match(text)]
+        compared = _survival(findings, partition, tests)
+        points["Survival"] = " ".join(filter(None, [compared, *withheld[:1]]))
         points["Clinical"] = _associations(partition, tests)
     return Answer(*opening(findings), {topic: text for topic, text in points.items() if text})

@@ -10,23 +10,26 @@ import pandas as pd
 
 from heterogene.core.wording import counted, examples, quoted
 from heterogene.errors import InputError
+from heterogene.reading.clinical.rows import one_row_each
+from heterogene.reading.clinical.survival_columns import bare_name
 from heterogene.reading.clinical.tables import ROW_NAMES, Table, read_clinical_file, table_of_frame
 from heterogene.reading.clinical.values import typed_columns
 from heterogene.reading.matrices.columns import is_row_numbers, unique_names
 from heterogene.reading.matrices.matrix import Details, as_text
 from heterogene.reading.names import vocabulary
-from heterogene.reading.names.samples import match_ids
+from heterogene.reading.names.samples import match_ids, names_patients, patient_of, tissue_of
 from heterogene.reading.options import Decimal, Options
 from heterogene.reading.text.files import PathLike, naming
-from heterogene.reading.text.numbers import MISSING, looks_numeric
+from heterogene.reading.text.numbers import looks_numeric
 
 Source: TypeAlias = PathLike | pd.DataFrame | None
 
 
 @dataclass(frozen=True)
 class JoinedClinical:
-    """`table` has a row for each sample, and no columns of ids. `missing` counts its gaps.
+    """`table` has a row for each sample, and no ids but those of patients with several samples.
 
+    `missing` counts its gaps.
     `unmatched_samples` are in no table, and `unmatched_ids` are the tables' other rows.
     """
 
@@ -39,6 +42,7 @@ class JoinedClinical:
 
 
 def _names_ids(name: str) -> bool:
+    name = bare_name(name)
     return (
         name in vocabulary.NEUTRAL_ID or name in vocabulary.SAMPLE_OR_PATIENT_ID or name == "title"
     )
@@ -72,6 +76,12 @@ def _holds_ids(table: Table, name: str) -> bool:
     return _names_ids(name) and 3 * len(set(cells)) > len(cells)
 
 
+def _groups_samples(name: str, cells: list[str], samples: list[str]) -> bool:
+    """Whether a column shows that samples share a patient, which the tests must know."""
+    patients = {sample: cell for sample, cell in zip(samples, cells, strict=True) if cell}
+    return names_patients(name) and len(set(patients.values())) < len(patients)
+
+
 def _is_mostly_distinct_text(cells: list[str]) -> bool:
     return 3 * len(set(cells)) > len(cells) and not all(map(looks_numeric, filter(None, cells)))
 
@@ -88,23 +98,33 @@ class _Join:
     def matched(self) -> int:
         return sum(map(bool, self.ids))
 
-    def cells(self) -> tuple[Details, list[str]]:
-        """Each column's cell for every sample, and the columns in which repeated ids disagree."""
-        rows: dict[str, list[int]] = {}
-        for at, name in enumerate(self.table.columns[self.column]):
-            rows.setdefault(name, []).append(at)
-        groups = [rows[name] if name else [] for name in self.ids]
-        joined: Details = {}
-        disputed: dict[str, None] = {}
-        for column, cells in self.table.columns.items():
-            joined[column] = [cells[group[0]] if group else "" for group in groups]
-            for sample, group in enumerate(groups):
-                if len(group) > 1:
-                    answers = {cells[at] for at in group if cells[at].lower() not in MISSING}
-                    if len(answers) > 1:
-                        disputed[column] = None
-                    joined[column][sample] = answers.pop() if len(answers) == 1 else ""
-        return joined, list(disputed)
+    @property
+    def tells_samples_apart(self) -> bool:
+        """Whether the column is of samples, by its name or by several barcodes of a patient."""
+        barcodes = set(filter(tissue_of, self.table.columns[self.column]))
+        has_more = len(barcodes) > len(set(map(patient_of, barcodes)))
+        return has_more or self.column in vocabulary.SAMPLE_ID
+
+    def rows(self) -> Details:
+        """The table's rows that belong to a sample."""
+        used = set(self.ids) - {""}
+        rows = [at for at, name in enumerate(self.table.columns[self.column]) if name in used]
+        return {name: [cells[at] for at in rows] for name, cells in self.table.columns.items()}
+
+    def other_ids(self) -> list[list[str]]:
+        """Each sample's id in every column of ids; empty where its rows disagree."""
+        rows = self.rows()
+        ids = pd.DataFrame({name: cells for name, cells in rows.items() if _names_ids(name)})
+        if ids.empty:
+            return []
+        grouped = ids.where(ids != "").groupby(pd.Series(rows[self.column]))
+        agreed = grouped.first().where(grouped.nunique() == 1).reindex(self.ids)
+        return [as_text(column) for _, column in agreed.items()]
+
+
+def _join_on(table: Table, column: str, keys: Sequence[str]) -> _Join:
+    matches = match_ids(keys, table.columns[column])
+    return _Join(table, column, [matches.get(key, "") for key in keys])
 
 
 def _best_join(table: Table, keys: Sequence[str]) -> _Join:
@@ -121,18 +141,21 @@ def _best_join(table: Table, keys: Sequence[str]) -> _Join:
             ROW_NAMES,
             [*keys],
         )
-    joins = []
-    for column in _id_columns(table):
-        matches = match_ids(keys, table.columns[column])
-        joins.append(_Join(table, column, [matches.get(key, "") for key in keys]))
+    joins = [_join_on(table, column, keys) for column in _id_columns(table)]
+    if max(join.matched for join in joins) < 2:
+        turned = table.transposed()
+        header, *fields = turned.columns
+        across = (_join_on(turned, name, keys) for name in [header, *filter(_names_ids, fields)])
+        joins = [join for join in across if join.matched > 1] or joins
     most = max(join.matched for join in joins)
     # A patient's id would also find the rows of their other samples, so the sample's comes first.
     return max(
         joins,
         key=lambda join: (
-            join.column in vocabulary.SAMPLE_ID and 2 * join.matched > most,
+            2 * join.matched > most and join.tells_samples_apart,
             not _counts_rows(table, join.column) and 2 * join.matched > most,
             join.matched,
+            len(set(join.ids)),
             _names_ids(join.column),
         ),
     )
@@ -144,9 +167,7 @@ def _joins(tables: Sequence[Table], samples: Sequence[str]) -> list[_Join]:
     for at, table in enumerate(tables):
         for other in joins[:at] + joins[at + 1 :]:
             if joins[at].matched < other.matched:
-                links = [name for name in other.table.columns if _names_ids(name)]
-                cells = other.cells()[0]
-                indirect = [_best_join(table, cells[name]) for name in links]
+                indirect = [_best_join(table, ids) for ids in other.other_ids()]
                 joins[at] = max([joins[at], *indirect], key=lambda join: join.matched)
     for join in joins:
         ids = join.table.columns[join.column]
@@ -188,9 +209,17 @@ class Clinical:
         return list(dict.fromkeys(cell for cells in columns for cell in cells if cell))
 
     def join(
-        self, samples: Iterable[object], *, times: Sequence[str] = (), event: str | None = None
+        self,
+        samples: Iterable[object],
+        *,
+        times: Sequence[str] = (),
+        event: str | None = None,
+        event_values: Sequence[str] = (),
     ) -> JoinedClinical:
-        """One row for each of `samples`. Refuses a table in which no id matches."""
+        """One row for each of `samples`. Refuses a table in which no id matches.
+
+        The options of survival tell which of a patient's rows ends the follow-up.
+        """
         names = as_text(pd.Index(list(samples), dtype=object))
         joins = _joins(self.tables, names)
         columns: dict[str, pd.Series] = {}
@@ -198,20 +227,26 @@ class Clinical:
         notes, warnings = [], []
         for join in joins:
             source, used = join.table.source, set(join.ids)
-            cells, disputed = join.cells()
+            cells = join.rows()
             variables = {
                 name: column
                 for name, column in cells.items()
-                if name not in (join.column, ROW_NAMES) and not _holds_ids(join.table, name)
+                if name not in (join.column, ROW_NAMES)
+                and (
+                    not _holds_ids(join.table, name)
+                    or _groups_samples(name, column, cells[join.column])
+                )
             }
             with naming(Path(source)):
                 typed, remarks = typed_columns(variables, join.table.separator, join.table.decimal)
-            for name, values in typed.items():
-                _add_column(columns, name, values)
+            rows = pd.DataFrame(typed, range(len(cells[join.column]))).set_axis(cells[join.column])
+            reduced = one_row_each(rows, source, times, event, event_values)
+            for name, values in reduced.table.reindex(join.ids).reset_index(drop=True).items():
+                _add_column(columns, str(name), values)
             others = [name for name in join.table.columns[join.column] if name and name not in used]
             unmatched_ids |= dict.fromkeys(others)
-            notes.append(_describe(join, others))
-            warnings += remarks + _join_warnings(join, names, disputed)
+            notes += [_describe(join, others), *reduced.notes]
+            warnings += [*join.table.warnings, *remarks, *_absent(join, names), *reduced.warnings]
         table = pd.DataFrame(columns, index=range(len(names)))
         table.index = pd.Index(names, name="sample")
         missing = {name: gaps for name in columns if (gaps := int(table[name].isna().sum()))}
@@ -237,23 +272,10 @@ def _describe(join: _Join, others: Sequence[str]) -> str:
     )
 
 
-def _join_warnings(join: _Join, samples: Sequence[str], disputed: Sequence[str]) -> list[str]:
-    source, warnings = join.table.source, list(join.table.warnings)
-    if absent := [sample for sample, name in zip(samples, join.ids, strict=True) if not name]:
-        warnings.append(
-            f"{source} has no row for {counted(len(absent), 'sample')}: {examples(absent)}."
-        )
-    if disputed:
-        warnings.append(
-            f"{source} repeats ids with different values, which are taken as missing, in "
-            f"{examples(disputed)}."
-        )
-    if extra := join.matched - len(set(filter(None, join.ids))):
-        warnings.append(
-            f"In {source}, {counted(extra, 'sample')} had the same patient as an earlier one. "
-            "Tests take samples as independent; --samples can keep one for each patient."
-        )
-    return warnings
+def _absent(join: _Join, samples: Sequence[str]) -> list[str]:
+    absent = [sample for sample, name in zip(samples, join.ids, strict=True) if not name]
+    warning = f"{join.table.source} has no row for {counted(len(absent), 'sample')}"
+    return [f"{warning}: {examples(absent)}."] if absent else []
 
 
 def read_clinical(

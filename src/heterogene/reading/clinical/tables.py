@@ -1,13 +1,15 @@
 """Clinical tables as columns of text, before any of them is known to hold the ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
 from heterogene.errors import InputError
+from heterogene.reading.clinical.labelled import is_labelled_file, read_labelled
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
-from heterogene.reading.matrices import frames, gct, geo
+from heterogene.reading.matrices import frames, gct, geo, r_files
 from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.matrix import Details, as_text
 from heterogene.reading.options import Decimal, Options
@@ -21,7 +23,10 @@ ROW_NAMES = "row names"
 
 @dataclass(frozen=True)
 class Table:
-    """`in_order` marks a CLS file, which has no ids and follows the order of the samples."""
+    """`in_order` marks a CLS file, which has no ids and follows the order of the samples.
+
+    `header` is the first row as it was written, with its repeats and blanks.
+    """
 
     source: str
     columns: Details
@@ -29,6 +34,14 @@ class Table:
     decimal: Decimal | None = None
     in_order: bool = False
     warnings: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+
+    def transposed(self) -> Self:
+        """The table if its patients are in the columns, so that the header is one more field."""
+        rows = [self.header or tuple(self.columns), *zip(*self.columns.values(), strict=True)]
+        names = unique_names([rows[0][0] or ROW_NAMES, *(row[0] for row in rows[1:])])
+        columns = {name: list(row[1:]) for name, row in zip(names, rows, strict=True)}
+        return replace(self, columns=columns, header=())
 
 
 def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
@@ -41,7 +54,7 @@ def table_of_frame(frame: pd.DataFrame, source: str) -> Table:
     return Table(source, dict(zip(unique_names(names), cells, strict=True)), decimal="point")
 
 
-def _delimited_columns(grid: Grid) -> Details:
+def _delimited_table(grid: Grid, source: str, decimal: Decimal | None) -> Table:
     layout = text_layout(grid.head())
     if not layout.body or layout.names is None:
         raise InputError("The table has a header and no rows.")
@@ -58,7 +71,10 @@ def _delimited_columns(grid: Grid) -> Details:
     if len(columns) < 2:
         raise InputError("A clinical table has a column of ids and at least one more.")
     labels = unique_names([columns[0][0] or ROW_NAMES, *(name for name, _ in columns[1:])])
-    return dict(zip(labels, (cells for _, cells in columns), strict=True))
+    header, cells = zip(*columns, strict=True)
+    return Table(
+        source, dict(zip(labels, cells, strict=True)), grid.separator, decimal, header=header
+    )
 
 
 def read_clinical_file(path: Path, options: Options) -> Table:
@@ -67,6 +83,10 @@ def read_clinical_file(path: Path, options: Options) -> Table:
         return table_of_frame(frames.read_parquet(data), path.name)
     if data.startswith(HDF5):
         return table_of_frame(frames.read_h5ad(data).obs, path.name)
+    if r_files.is_r_file(data):
+        return table_of_frame(r_files.read_r_table(data), path.name)
+    if is_labelled_file(data):
+        return table_of_frame(read_labelled(data), path.name)
     grid = Grid.of(data, options)
     if gct.is_cls(grid.text):
         classes, warnings = gct.read_cls(grid.text)
@@ -81,4 +101,4 @@ def read_clinical_file(path: Path, options: Options) -> Table:
             {"sample": matrix.column_ids} | matrix.column_details,
             decimal=options.decimal,
         )
-    return Table(path.name, _delimited_columns(grid), grid.separator, options.decimal)
+    return _delimited_table(grid, path.name, options.decimal)

@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from heterogene.reading.names.vocabulary import Names
+
 _FILE_ENDING = re.compile(
     r"(?i)([._]?(aligned|sortedbycoord|readspergene)|[._](out|sorted|markdup|dedup|htseq|counts?"
     r"|rna_seq|augmented_star_gene_counts|star_gene_counts|genes|results|bam|sam|cram|cel"
     r"|tsv|txt|csv|tab|sf|xlsx|gz|bz2|xz|zst|zip))$"
+)
+_PATIENT = Names(
+    r"(bcr)?(patient|subject|donor|participant|individual|case)(id|identifier|barcode)?",
+    r"cases?submitterid",
 )
 _BARCODE = re.compile(r"(TCGA-\w\w-\w{4}|TARGET-\d\d-\w{6})((?:-\w+)*)")
 
@@ -42,6 +48,16 @@ def tissue_of(sample: str) -> Literal["tumour", "normal"] | None:
     if not sample_type:
         return None
     return "normal" if sample_type[1].startswith("1") else "tumour"
+
+
+def names_patients(column: str) -> bool:
+    return column in _PATIENT
+
+
+def patient_of(sample: str) -> str | None:
+    """The patient's part of a TCGA or TARGET barcode."""
+    barcode = _BARCODE.fullmatch(_keys(sample)[-1])
+    return barcode[1] if barcode else None
 
 
 def _keys(name: str) -> list[str]:
