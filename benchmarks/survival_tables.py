@@ -107,11 +107,10 @@ def _tables(
             table.loc[later.index] = earlier.loc[later.index]
             return [table, later], []
         case "two time columns":
-            of_events = "time_to_relapse" if "free" in event or "relapse" in event else "death_days"
-            table[of_events] = table[time].where(happened)
-            table["last_follow_up"] = (
-                table.pop(time).where(~happened) if time != of_events else truth["time"]
-            )
+            is_death = "free" not in event and "relapse" not in event
+            times = table.pop(time)
+            table["death_days" if is_death else time] = times.where(happened)
+            table["last_follow_up"] = times.where(~happened)
         case "beside words":
             table["outcome"] = np.where(happened, "died of disease", "alive")
         case "times of events only":

@@ -74,7 +74,7 @@ def _tests(
     name: str, partition: pd.Series, endpoints: list[Endpoint], variables: list[Variable], seed: int
 ) -> pd.DataFrame:
     outcomes: list[tuple[str, Association | None]] = [
-        (endpoint.name, log_rank(*_follow_up(endpoint, partition).to_numpy().T))
+        (endpoint.name, log_rank(*_follow_up(endpoint, partition).to_numpy().T, seed=seed))
         for endpoint in endpoints
     ]
     outcomes += [(variable.name, associate(variable, partition, seed)) for variable in variables]

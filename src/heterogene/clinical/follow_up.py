@@ -101,7 +101,7 @@ def check_gaps(
     # An outcome that is left blank shows only in how rare it seems.
     timed = int((blank & time.notna()).sum())
     hides_outcome = timed > max(2 * rarer, 1, _MANY_BLANKS * len(time) * bool(rarer))
-    if hides_outcome or (not censored and blank.sum() > max(1, _MANY_BLANKS * len(time))):
+    if hides_outcome or (not rarer and blank.sum() > max(1, _MANY_BLANKS * len(time))):
         fix = "Fill them in" + ", or name the events with --event-value" * (not rarer and timed > 0)
         raise UnclearSurvival(
             f"The event column {quoted(status)} has {counted(events, 'event')}, {censored:,} "

@@ -199,7 +199,7 @@ def _survival(findings: Findings, partition: str, tests: pd.DataFrame) -> str | 
     text = f"{endpoint.capitalize()} differs between the {partition}s {test}."
     followed = curves.groupby("level")["at_risk"].max()
     if events < _FEW_EVENTS or followed.min() < 5:
-        return f"{text} With so few events or so small a {partition}, that p-value is rough."
+        return f"{text} With so few events or so small a {partition}, the hazard ratios are rough."
     ratios = style.required(findings.hazard_ratios, "hazard ratios").query(
         "partition == @partition and endpoint == @endpoint and adjusted_for == ''"
     )
