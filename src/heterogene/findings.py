@@ -51,6 +51,7 @@ class Summary(TypedDict):
     n_clusters: int | None
     n_groups: int | None
     n_subgroups: int | None
+    n_distinct: NotRequired[int]
     n_selected_genes: int | None
     n_network_genes: int | None
     warnings: list[str]
@@ -75,6 +76,10 @@ class Findings:
         `sample`, then `cluster` and/or `group` and `subgroup`, each with `NAME_confidence`.
     genes
         `gene`, `selected`, `score`, `in_network`, and `effect_1`... in standard deviations.
+    tree
+        A row for each node: `level`, `id`, `parent`, `name`, `n`, `stability` and `separation`.
+    gradients
+        Each sample's place on each gradient.
     evidence
         The evidence for each number of clusters, `k`.
     partitions
@@ -100,6 +105,8 @@ class Findings:
     summary: Summary
     samples: pd.DataFrame
     genes: pd.DataFrame
+    tree: pd.DataFrame | None = None
+    gradients: pd.DataFrame | None = None
     evidence: pd.DataFrame | None = None
     partitions: pd.DataFrame | None = None
     embedding: pd.DataFrame | None = None
@@ -120,4 +127,4 @@ class Findings:
 
     @cached_property
     def subtypes(self) -> SubtypeTree:
-        return SubtypeTree.from_table(self.samples)
+        return SubtypeTree.from_tables(self.samples, self.tree)

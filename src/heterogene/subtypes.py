@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from heterogene.core.arrays import Floats, Ints
+from heterogene.core.arrays import Floats, Ints, Mask
 
 CLUSTER, GROUP, SUBGROUP = LEVELS = ("cluster", "group", "subgroup")
-OK = "ok"
+OK, OUTLIER = "ok", "outlier"
 
 
 def nested_names(depth: int) -> list[str]:
@@ -24,7 +24,8 @@ class Level:
     """A partition of the samples into nodes, which are numbered from 0.
 
     `labels` are each sample's node, and `confidence` the probability that it is right. `parent`
-    names the level in whose nodes these lie. `node_names` are the user's own, if any.
+    names the level in whose nodes these lie. `node_names` are the user's own, if any. Where they
+    were measured, each node has a `stability`, and is `distinct` if a gap parts it from siblings.
     """
 
     name: str
@@ -32,6 +33,8 @@ class Level:
     confidence: Floats
     parent: str | None = None
     node_names: tuple[Any, ...] | None = None
+    stability: Floats | None = None
+    distinct: Mask | None = None
 
     @property
     def sizes(self) -> Ints:
@@ -51,7 +54,7 @@ class Level:
 class SubtypeTree:
     """The `levels` of subtypes of `samples`, and a flag for each sample, which is `OK` by default.
 
-    The clusters have no parent: they are found apart from the network model's nested levels.
+    Each level lies in the one before it. Only in a result of format 1 do the clusters stand apart.
     """
 
     samples: pd.Index
@@ -59,9 +62,16 @@ class SubtypeTree:
     flags: NDArray[np.str_] | str = OK
 
     @classmethod
-    def nested(cls, samples: pd.Index, nodes: Ints, leaves: Ints, probabilities: Floats) -> Self:
+    def nested(
+        cls,
+        samples: pd.Index,
+        names: Sequence[str],
+        nodes: Ints,
+        leaves: Ints,
+        probabilities: Floats,
+    ) -> Self:
         """From the (L, K) `nodes` of each leaf, coarsest first, and (n, K) leaf `probabilities`."""
-        names, levels = nested_names(len(nodes)), []
+        levels = []
         for name, parent, node_of in zip(names, [None, *names], nodes, strict=False):
             labels = node_of[leaves]
             confidence = (probabilities * (node_of == labels[:, None])).sum(axis=1)
@@ -74,22 +84,24 @@ class SubtypeTree:
         return replace(trees[0], levels=tuple(level for tree in trees for level in tree.levels))
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame) -> Self:
-        """The inverse of `table`. Labels without a column of confidence are taken as certain."""
-        nested = [name for name in table if name in (GROUP, SUBGROUP) or _is_coarser(name)]
-        parents = dict(zip(nested, [None, *nested], strict=False))
-        levels = [
-            Level(
-                name,
-                table[name].to_numpy() - 1,
-                np.asarray(table.get(f"{name}_confidence", np.ones(len(table)))),
-                parents.get(name),
-            )
-            for name in table
-            if name == CLUSTER or name in parents
-        ]
-        flags = table["flag"].to_numpy(str) if "flag" in table else OK
-        return cls(pd.Index(table["sample"]), tuple(levels), flags)
+    def from_tables(cls, samples: pd.DataFrame, nodes: pd.DataFrame | None = None) -> Self:
+        """The inverse of `table` and `node_table`. Labels without a confidence count as certain."""
+        if nodes is None:
+            chain = [name for name in samples if name in (GROUP, SUBGROUP) or _is_coarser(name)]
+        else:
+            chain = nodes["level"].unique().tolist()
+        parents = dict(zip(chain, [None, *chain], strict=False))
+        levels = []
+        for name in [CLUSTER] * (CLUSTER in samples and CLUSTER not in chain) + chain:
+            confidence = np.asarray(samples.get(f"{name}_confidence", np.ones(len(samples))))
+            level = Level(name, samples[name].to_numpy() - 1, confidence, parents.get(name))
+            if nodes is not None:
+                own = nodes[nodes["level"] == name]
+                distinct = (own["separation"] == "distinct").to_numpy()
+                level = replace(level, stability=own["stability"].to_numpy(), distinct=distinct)
+            levels.append(level)
+        flags = samples["flag"].to_numpy(str) if "flag" in samples else OK
+        return cls(pd.Index(samples["sample"]), tuple(levels), flags)
 
     def __contains__(self, name: str) -> bool:
         return any(level.name == name for level in self.levels)
@@ -101,6 +113,25 @@ class SubtypeTree:
     def lead(self) -> Level:
         """The subtypes that the answer is about: the clusters, or else the finest level."""
         return self[CLUSTER] if CLUSTER in self else self.levels[-1]
+
+    def parents(self, level: Level) -> Ints:
+        """The node that each node of a level lies in; 0 at the top."""
+        parents = np.zeros(level.n_nodes, np.int64)
+        if level.parent is not None:
+            parents[level.labels] = self[level.parent].labels
+        return parents
+
+    @property
+    def n_distinct(self) -> int:
+        """The leaves that remain when graded siblings are merged."""
+        count = 1
+        for level in self.levels:
+            if level.distinct is not None:
+                parents = self.parents(level)
+                count += (
+                    level.distinct.sum() + len(set(parents[~level.distinct])) - len(set(parents))
+                )
+        return int(count)
 
     def partitions(self) -> dict[str, pd.Series]:
         """Each division of samples that is worth a comparison, by name, with labels from 1."""
@@ -117,14 +148,36 @@ class SubtypeTree:
 
     def table(self) -> pd.DataFrame:
         """`samples.tsv`. A flagged sample keeps its nearest labels, with no confidence."""
-        labels = {level.name: level.labels.astype(np.int64) + 1 for level in self.levels}
+        levels = sorted(self.levels, key=lambda level: level.name != CLUSTER)
+        labels = {level.name: level.labels.astype(np.int64) + 1 for level in levels}
         confidences = {
             f"{level.name}_confidence": np.where(
                 self.flags == OK, np.clip(level.confidence, 0, 1, dtype=float), 0
             )
-            for level in self.levels
+            for level in levels
         }
         return pd.DataFrame({"sample": self.samples, **labels, **confidences, "flag": self.flags})
+
+    def node_table(self) -> pd.DataFrame:
+        """`tree.tsv`: a row for each node of each level."""
+        parts = []
+        for level in self.levels:
+            ids, title = np.arange(1, level.n_nodes + 1), level.name.replace("_", " ").capitalize()
+            columns = {
+                "level": level.name,
+                "id": ids,
+                "parent": pd.array(
+                    self.parents(level) + 1 if level.parent else [None] * len(ids), "Int64"
+                ),
+                "name": [str(name) for name in level.node_names or (f"{title} {k}" for k in ids)],
+                "n": level.sizes,
+                "stability": np.nan if level.stability is None else level.stability,
+                "separation": np.where(
+                    False if level.distinct is None else level.distinct, "distinct", "graded"
+                ),
+            }
+            parts.append(pd.DataFrame(columns))
+        return pd.concat(parts, ignore_index=True)
 
 
 def _is_coarser(name: str) -> bool:

@@ -2,13 +2,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import logsumexp
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
-from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from heterogene.core.labels import cluster_means
 from heterogene.numerics.components import components_above_noise, noise_edge, principal_scores
 from heterogene.numerics.merging import cheapest_merges, cut_tree, ward_costs

@@ -2,11 +2,14 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from heterogene.analysis.inputs import Inputs, clinical_options, gather_inputs
+from heterogene.analysis.nuisances import search_past_nuisances
 from heterogene.analysis.remarks import Remarks
 from heterogene.analysis.result import Result
 from heterogene.analysis.summary import summarize
@@ -19,7 +22,6 @@ from heterogene.description import describe
 from heterogene.networks.stage import Networks, choose_panel, find_networks, make_network_estimator
 from heterogene.settings import Settings
 from heterogene.signature import Signature
-from heterogene.subtypes import SubtypeTree
 
 logger = logging.getLogger(__name__)
 
@@ -47,16 +49,18 @@ def analyze(
     with on_scheduler(settings.scheduler), remarks.taking_warnings():
         with step("Reading and preparing"):
             inputs = gather_inputs(expression, clinical, network_genes, settings, remarks)
-            cohort = inputs.prepared.cohort
         # Also when only networks are wanted: the clusters choose their genes, and are a start.
         with step("Finding clusters"):
-            clusters = find_clusters(cohort, clusterer, settings)
+            find = partial(find_clusters, estimator=clusterer, settings=settings)
+            inputs, clusters = search_past_nuisances(inputs, find, settings, remarks)
+            cohort = inputs.prepared.cohort
         if network_estimator is not None:
             with step("Finding networks"):
+                known = inputs.known
+                if settings.method:
+                    known = {n: pd.Series(clusters.tree[n].labels) for n in ("group", "subgroup")}
                 panel = choose_panel(cohort, inputs.network_genes, clusters.signature)
-                networks = find_networks(
-                    cohort, network_estimator, panel, clusters.tree, inputs.known
-                )
+                networks = find_networks(cohort, network_estimator, panel, clusters.tree, known)
     with step("Describing the subtypes"):
         result = _result(inputs, clusters if settings.method else None, networks, settings, remarks)
     for warning in result.summary["warnings"]:
@@ -72,7 +76,7 @@ def _result(
     remarks: Remarks,
 ) -> Result:
     cohort, stages = inputs.prepared.cohort, [stage for stage in (clusters, networks) if stage]
-    tree = SubtypeTree.joined([stage.tree for stage in stages])
+    tree = stages[0].tree
     panel = networks.panel.genes if networks else np.arange(0)
     signature = (
         clusters.signature
@@ -99,8 +103,10 @@ def _result(
     remarks.warnings += [*(warning for stage in stages for warning in stage.warnings), *unlike]
     has_comparison = cohort.annotations is not None or len(comparison.tests) > 0
     return Result(
-        summary=summarize(inputs, clusters, networks, settings, remarks),
+        summary=summarize(inputs, tree, clusters, networks, settings, remarks),
         samples=tree.table(),
+        tree=tree.node_table(),
+        gradients=described.gradients,
         genes=genes.assign(in_network=genes.index.isin(panel)),
         evidence=clusters.by_k if clusters else None,
         partitions=clusters.partitions if clusters else None,
@@ -119,6 +125,6 @@ def _result(
             inputs.prepared.preparation,
             profiles,
             clusters.classifier if clusters else None,
-            networks.classifier if networks else None,
+            networks.classifier if networks and not clusters else None,
         ),
     )

@@ -25,6 +25,8 @@ KIND = "result"
 _EXPORTED = (
     "samples",
     "genes",
+    "tree",
+    "gradients",
     "evidence",
     "partitions",
     "edges",

@@ -16,7 +16,7 @@ from heterogene.findings import Evidence, NetworkEvidence, Summary
 from heterogene.networks.stage import Networks
 from heterogene.settings import Settings
 from heterogene.store import FORMAT_VERSION
-from heterogene.subtypes import GROUP, SUBGROUP
+from heterogene.subtypes import GROUP, SUBGROUP, SubtypeTree
 
 _PACKAGES = ("heterogene", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 # They change nothing in the answer, and an address is no one else's business.
@@ -25,6 +25,7 @@ _UNRECORDED = ("jobs", "scheduler")
 
 def summarize(
     inputs: Inputs,
+    tree: SubtypeTree,
     clusters: Clusters | None,
     networks: Networks | None,
     settings: Settings,
@@ -42,8 +43,9 @@ def summarize(
         n_samples=len(prepared.cohort.samples),
         n_genes=len(prepared.cohort.genes),
         n_clusters=clusters.tree.lead.n_nodes if clusters else None,
-        n_groups=networks.tree[GROUP].n_nodes if networks else None,
-        n_subgroups=networks.tree[SUBGROUP].n_nodes if networks else None,
+        n_groups=tree[GROUP].n_nodes,
+        n_subgroups=tree[SUBGROUP].n_nodes,
+        n_distinct=tree.n_distinct,
         n_selected_genes=int(clusters.signature.selected.sum()) if clusters else None,
         n_network_genes=len(networks.panel.genes) if networks else None,
         warnings=list(dict.fromkeys(remarks.warnings)),

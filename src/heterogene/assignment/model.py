@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heterogene.assignment.profiles import Profiles
-from heterogene.clustering.base import Classifier
+from heterogene.classifier import TreeClassifier
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, row_blocks
 from heterogene.core.wording import counted
 from heterogene.networks.stage import NetworkClassifier
 from heterogene.preparation.replay import MIN_COVERAGE, Preparation
-from heterogene.subtypes import CLUSTER, OK, Level, SubtypeTree
+from heterogene.subtypes import OK, SubtypeTree, nested_names
 
 logger = logging.getLogger(__name__)
 
@@ -26,12 +26,12 @@ class Model:
 
     preparation: Preparation
     profiles: Profiles
-    classifier: Classifier | None
+    classifier: TreeClassifier | None
     network: NetworkClassifier | None
 
     def assign(self, cohort: Cohort) -> SubtypeTree:
         """Assign each sample on its own. Logs the coverage, and warns of each kind of flag."""
-        columns = [*self.profiles.genes, *getattr(self.classifier, "genes", ())]
+        columns = [*self.profiles.genes, *(self.classifier.genes if self.classifier else ())]
         new = self.preparation.apply(cohort, (self.preparation.genes[at] for at in columns))
         logger.info("The new samples have %.0f%% of the model's genes.", 100 * new.coverage)
         if len(self.profiles.centres) == 1:
@@ -51,27 +51,36 @@ class Model:
         blocks = list(row_blocks(prepared.values.shape, _LEAST_BATCH))
         trees = []
         if self.classifier is not None:
-            parts = [self._clusters(self.classifier, prepared.take(rows)) for rows in blocks]
-            labels, confidence = map(np.concatenate, zip(*parts, strict=True))
-            trees.append(SubtypeTree(prepared.samples, (Level(CLUSTER, labels, confidence),)))
+            parts = [self._descend(self.classifier, prepared.take(rows)) for rows in blocks]
+            leaves, *estimates = map(np.concatenate, zip(*parts, strict=True))
+            names, nodes = self.classifier.levels, self.classifier.nodes
+            bold, cautious = (
+                SubtypeTree.nested(prepared.samples, names, nodes, leaves, each).levels
+                for each in estimates
+            )
+            levels = tuple(
+                replace(level, confidence=np.minimum(level.confidence, other.confidence))
+                for level, other in zip(bold, cautious, strict=True)
+            )
+            trees.append(SubtypeTree(prepared.samples, levels))
         if self.network is not None:
             panel = prepared.observed(self.network.genes).astype(float)
             probabilities = np.vstack([self.network.probabilities(panel[rows]) for rows in blocks])
             subgroups = probabilities.argmax(axis=1)
             probabilities[np.isnan(panel).mean(axis=1) > 1 - MIN_COVERAGE] = 0
             nodes = self.network.estimator.tree_
-            trees.append(SubtypeTree.nested(prepared.samples, nodes, subgroups, probabilities))
+            names = tuple(nested_names(len(nodes)))
+            trees.append(
+                SubtypeTree.nested(prepared.samples, names, nodes, subgroups, probabilities)
+            )
         return SubtypeTree.joined(trees)
 
-    def _clusters(self, classifier: Classifier, cohort: Cohort) -> tuple[Ints, Floats]:
-        cautious = probabilities = classifier.predict_proba(cohort.values)
-        if cohort.missing is not None and cohort.missing.any():
-            # Gaps filled with the cohort's means pull a sample towards the central subtypes, and
-            # gaps filled from its nearest subtype flatter it: one gives the label, both bound
-            # the confidence.
-            centres = self.profiles.centres[self.profiles.nearest(cohort)[0]]
-            probabilities = classifier.predict_proba(
-                np.where(cohort.missing, centres, cohort.values)
-            )
-        labels = probabilities.argmax(axis=1)
-        return labels, np.minimum(probabilities, cautious)[np.arange(len(labels)), labels]
+    def _descend(self, classifier: TreeClassifier, cohort: Cohort) -> tuple[Ints, Floats, Floats]:
+        """Each sample's leaf, and two estimates of the leaves' probabilities."""
+        leaves, cautious = classifier.descend(cohort.values)
+        if cohort.missing is None or not cohort.missing.any():
+            return leaves, cautious, cautious
+        # Gaps filled with the cohort's means pull a sample towards the central subtypes, and gaps
+        # filled from its nearest subtype flatter it: one gives the label, both the confidence.
+        centres = self.profiles.centres[self.profiles.nearest(cohort)[0]]
+        return *classifier.descend(np.where(cohort.missing, centres, cohort.values)), cautious

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
+from heterogene.classifier import Classifier
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means
 from heterogene.core.validation import check_parameters, checked_matrix
@@ -22,12 +23,6 @@ SHARED_CONSTRAINTS: dict[str, list[Any]] = {
     "random_state": ["random_state"],
     "n_jobs": [Integral, None],
 }
-
-
-class Classifier(Protocol):
-    """A dataclass of plain arrays and scalars that assigns samples, given all the genes."""
-
-    def predict_proba(self, X: Floats) -> Floats: ...
 
 
 class Clusterer(ClusterMixin, BaseEstimator):

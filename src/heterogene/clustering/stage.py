@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from heterogene import clustering
-from heterogene.clustering.base import Classifier, Clusterer
-from heterogene.clustering.finder.estimator import SIGNIFICANCE_LEVEL
+from heterogene.classifier import Division, TreeClassifier
+from heterogene.clustering.base import Clusterer
+from heterogene.clustering.finder.search import SIGNIFICANCE_LEVEL
 from heterogene.cohort import Cohort
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Mask
 from heterogene.core.wording import examples
 from heterogene.errors import InputError
 from heterogene.settings import Settings, flag
 from heterogene.signature import Signature
-from heterogene.subtypes import CLUSTER, Level, SubtypeTree
+from heterogene.subtypes import CLUSTER, GROUP, OK, OUTLIER, SUBGROUP, SubtypeTree
 
 _ESTIMATORS: dict[str, type[Clusterer]] = {
     "auto": clustering.SubtypeFinder,
@@ -39,7 +41,7 @@ class Clusters:
 
     tree: SubtypeTree
     signature: Signature
-    classifier: Classifier
+    classifier: TreeClassifier
     selection_frequency: Floats | None
     p_value: float | None = None
     search: str | None = None
@@ -65,11 +67,15 @@ def make_clusterer(settings: Settings) -> Clusterer:
     return estimator
 
 
-def find_clusters(cohort: Cohort, estimator: Clusterer, settings: Settings) -> Clusters:
+def find_clusters(
+    cohort: Cohort, estimator: Clusterer, settings: Settings, excluded: Mask | None = None
+) -> Clusters:
+    """`excluded` genes have no say."""
     X = cohort.values
     if settings.k is not None and settings.k >= len(X):
         raise InputError(f"{len(X)} samples are too few for {settings.k} clusters.")
-    labels = estimator.fit(X).labels_
+    is_finder = isinstance(estimator, clustering.SubtypeFinder)
+    labels = (estimator.fit(X, excluded=excluded) if is_finder else estimator.fit(X)).labels_
     signature = Signature.of(X, labels, estimator.support_, estimator.gene_scores_)
     frequency = None
     if runs := settings.selection_runs:
@@ -77,17 +83,18 @@ def find_clusters(cohort: Cohort, estimator: Clusterer, settings: Settings) -> C
             estimator, X, runs, settings.selection_share, settings.seed, settings.jobs
         )
 
-    def tree(confidence: Floats) -> SubtypeTree:
-        return SubtypeTree(cohort.samples, (Level(CLUSTER, labels, confidence),))
-
     if not isinstance(estimator, clustering.SubtypeFinder):
-        confidence = estimator.predict_proba(X)[np.arange(len(X)), labels]
-        return Clusters(tree(confidence), signature, estimator.classifier_, frequency)
+        nodes = np.tile(np.arange(estimator.n_clusters_), (3, 1))
+        names = (GROUP, CLUSTER, SUBGROUP)
+        tree = SubtypeTree.nested(cohort.samples, names, nodes, labels, estimator.predict_proba(X))
+        classifier = TreeClassifier((Division(0, estimator.classifier_),), names, nodes)
+        return Clusters(tree, signature, classifier, frequency)
+    flags = np.where(np.isin(np.arange(len(X)), estimator.outliers_), OUTLIER, OK)
     others = {f"k{k}": labels + 1 for k, labels in sorted(estimator.partitions_.items())}
     return Clusters(
-        tree(estimator.confidence_),
+        SubtypeTree(cohort.samples, estimator.levels_, flags),
         signature,
-        estimator.classifier_,
+        cast(TreeClassifier, estimator.classifier_),
         frequency,
         p_value=estimator.p_value_,
         search=estimator.search_,
@@ -95,13 +102,23 @@ def find_clusters(cohort: Cohort, estimator: Clusterer, settings: Settings) -> C
         by_k=estimator.evidence_,
         partitions=pd.DataFrame({"sample": cohort.samples, **others}),
         coordinates=estimator.embedding_,
-        warnings=tuple(_doubts(estimator, cohort.samples)),
+        warnings=tuple(_doubts(estimator, cohort)),
     )
 
 
-def _doubts(finder: clustering.SubtypeFinder, samples: pd.Index) -> Iterator[str]:
+def _doubts(finder: clustering.SubtypeFinder, cohort: Cohort) -> Iterator[str]:
     """Warnings about clusters that the data do not bear out."""
-    if len(copies := samples[finder.replicates_]):
+    if len(outliers := cohort.samples[finder.outliers_]):
+        yield (
+            f"Outliers, which are like too few others to be a subtype: {examples(outliers)} "
+            f"({len(outliers):,} in all). They had no say, and have their nearest labels."
+        )
+    if len(switches := cohort.genes[finder.switches_]):
+        yield (
+            "A few genes are on or off together across the subtypes, as those of sex are, and had "
+            f"no say: {examples(switches)} ({len(switches):,} in all)."
+        )
+    if len(copies := cohort.samples[finder.replicates_]):
         yield (
             f"Near-copies of other samples, such as replicates: {examples(copies)} "
             f"({len(copies):,} in all). They had no say in the clusters, but the networks and "

@@ -23,6 +23,7 @@ class Description:
 
     genes: pd.DataFrame
     markers: pd.DataFrame
+    gradients: pd.DataFrame | None
     enrichment: pd.DataFrame | None
     embedding: pd.DataFrame
     expression: pd.DataFrame
@@ -52,6 +53,7 @@ def describe(
     return Description(
         genes=pd.DataFrame(genes | _numbered("effect", signature.statistics.effects)),
         markers=markers,
+        gradients=None,
         enrichment=enrichment(markers, gene_sets, cohort.genes) if gene_sets else None,
         embedding=pd.DataFrame({"sample": cohort.samples} | _numbered("component", coordinates.T)),
         expression=strongest.rename_axis(index="sample", columns=None),

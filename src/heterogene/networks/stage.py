@@ -13,7 +13,7 @@ from heterogene.networks import HierarchicalGGM, supported_panel_size
 from heterogene.networks.linalg import partial_correlations
 from heterogene.settings import Settings, flag
 from heterogene.signature import Signature, strongest_genes
-from heterogene.subtypes import GROUP, SUBGROUP, SubtypeTree
+from heterogene.subtypes import GROUP, SUBGROUP, SubtypeTree, nested_names
 
 MIN_NETWORK_GENES = 2
 _MOST_GENES_WITHOUT_A_PANEL = 200
@@ -35,6 +35,9 @@ class NetworkClassifier:
     def to_arrays(self) -> dict[str, Any]:
         arrays = {"knots": None, "knot_values": None} | self.estimator.to_arrays()
         return arrays | {"genes": self.genes}
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self.probabilities(X[:, self.genes].astype(float))
 
     def probabilities(self, panel: Floats) -> Floats:
         """The (n, K) probabilities of the subgroups, from the values of `genes`, NaN aside."""
@@ -107,7 +110,10 @@ def find_networks(
         subgroups=known[SUBGROUP].to_numpy() if SUBGROUP in known else None,
     )
     probabilities = estimator.predict_proba(values)
-    tree = SubtypeTree.nested(cohort.samples, estimator.tree_, estimator.labels_, probabilities)
+    names = nested_names(estimator.n_levels_)
+    tree = SubtypeTree.nested(
+        cohort.samples, names, estimator.tree_, estimator.labels_, probabilities
+    )
     levels = tuple(
         level.named_after(known[level.name]) if level.name in known else level
         for level in tree.levels

@@ -23,6 +23,12 @@ def principal_scores(Y: Floats, count: int) -> Floats:
     return np.ascontiguousarray(scores * np.where((scores**3).sum(axis=0) < 0, -1, 1))
 
 
+def principal_axes(Y: Floats, count: int) -> Floats:
+    """The (p, d) unit directions of the `principal_scores` of centred genes."""
+    scores = principal_scores(Y, count)
+    return unit_columns(Y.T @ scores.astype(Y.dtype))
+
+
 def leading_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
     """The `count` largest eigenvalues, in falling order, and their vectors as columns."""
     size = len(symmetric)

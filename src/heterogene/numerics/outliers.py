@@ -6,6 +6,7 @@ from sklearn.metrics import euclidean_distances
 from heterogene.core.arrays import Floats, Mask
 
 _WILD = 3.0  # times an ordinary sample's distance from the centre
+_ODD, _ODD_DEVIATIONS = np.log(1.3), 5.0
 
 
 def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float | None = None) -> Mask:
@@ -20,6 +21,20 @@ def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float | None 
         neighbours = (euclidean_distances(centred[wild], centred) <= limit).sum(axis=1)
         wild[np.flatnonzero(wild)] = neighbours < smallest_cluster
     return wild
+
+
+def isolated(distances: Floats, smallest_cluster: int) -> Mask:
+    """Samples that lie much further from their neighbours than those do from theirs.
+
+    The neighbours are as many as would make a cluster, so a rare or diffuse class is not isolated.
+    """
+    if len(distances) < 3 * smallest_cluster:
+        return np.zeros(len(distances), dtype=bool)
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, 1:smallest_cluster]
+    reach = np.log(distances[np.arange(len(distances)), nearest[:, -1]] + 1e-6 * distances.max())
+    excess = reach - reach[nearest].min(axis=1)
+    excess -= np.median(excess)
+    return np.asarray(excess > max(_ODD_DEVIATIONS * 1.4826 * np.median(np.abs(excess)), _ODD))
 
 
 def with_wild_drawn_in(X: Floats, most: int) -> Floats:

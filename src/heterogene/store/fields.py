@@ -118,13 +118,17 @@ class Optional(Field):
 
 @dataclass(frozen=True)
 class Many(Field):
+    """A list, in which each item has its own lengths for dimensions that were not seen before."""
+
     each: Field
 
     def save(self, value: Any, context: Context) -> Any:
         return [self.each.save(item, context) for item in value]
 
     def load(self, saved: Any, context: Context) -> Any:
-        return tuple(self.each.load(item, context) for item in saved)
+        return tuple(
+            self.each.load(item, Context(context.genes, dict(context.lengths))) for item in saved
+        )
 
 
 class Record(Field):
@@ -145,6 +149,10 @@ class Record(Field):
             (name, *kind) if isinstance(kind, tuple) else (name, name, kind)
             for name, kind in fields.items()
         ]
+
+    def makes(self, value: Any) -> bool:
+        """Whether `build` is the value's class, or a method of it."""
+        return getattr(self.build, "__self__", self.build) is type(value)
 
     def save(self, value: Any, context: Context) -> Any:
         parts = self.parts(value)
@@ -167,7 +175,7 @@ class OneOf(Field):
         self.records = records
 
     def save(self, value: Any, context: Context) -> Any:
-        (kind,) = (name for name, record in self.records.items() if record.build is type(value))
+        (kind,) = (name for name, record in self.records.items() if record.makes(value))
         return {"kind": kind, **self.records[kind].save(value, context)}
 
     def load(self, saved: Any, context: Context) -> Any:

@@ -39,7 +39,12 @@ def _model_from_1(old: Document) -> Document:
     classifier, network = old.get("classifier"), old.get("network")
     if classifier:
         fields = classifier["fields"]
-        classifier = {"kind": classifier["kind"]} | named(fields, fields["genes"])
+        only = {
+            "leaf": 0,
+            "classifier": {"kind": classifier["kind"]} | named(fields, fields["genes"]),
+        }
+        nodes = np.arange(len(old["profiles"]["centres"]))[None]
+        classifier = {"divisions": [only], "levels": ["cluster"], "nodes": nodes}
     if network:
         names = network["fields"]["genes"].tolist()
         network = {"knots": None, "knot_values": None} | named(network["fields"], network["genes"])
@@ -69,5 +74,5 @@ def _model_from_1(old: Document) -> Document:
 # For each document, the step from format 1 to 2 comes first.
 MIGRATIONS: dict[str, list[Callable[[Document], Document]]] = {
     "model": [_model_from_1],
-    "findings": [lambda old: old["findings"]],
+    "findings": [lambda old: old["findings"] | {"tree": None, "gradients": None}],
 }

@@ -6,6 +6,7 @@ follows the preparation's list of them.
 
 from heterogene.assignment.model import Model
 from heterogene.assignment.profiles import Profiles
+from heterogene.classifier import Division, TreeClassifier
 from heterogene.clustering import NearestCentre, SubtypeClassifier
 from heterogene.findings import Findings
 from heterogene.networks.stage import NetworkClassifier
@@ -41,7 +42,19 @@ _STEP = OneOf(
     ),
     fill_missing=Record(FillMissing, means=Numbers("genes")),
 )
+_NETWORK = Record(
+    NetworkClassifier.from_arrays,
+    NetworkClassifier.to_arrays,
+    genes=Genes("panel"),
+    weights=Numbers("subgroups", lowest=0),
+    means=Numbers("subgroups panel"),
+    tree=Labels("levels subgroups", lowest=0),
+    networks=Numbers("nodes panel panel"),
+    knots=Optional(Numbers("panel knots")),
+    knot_values=Optional(Numbers("panel knots")),
+)
 _CLASSIFIER = OneOf(
+    network=_NETWORK,
     nearest_centre=Record(
         NearestCentre,
         genes=Genes("selected"),
@@ -57,9 +70,9 @@ _CLASSIFIER = OneOf(
         genes=Genes("selected"),
         offset=Numbers("selected"),
         loadings=Numbers("selected components"),
-        weights=Numbers("subtypes", lowest=0),
-        means=Numbers("subtypes components"),
-        scales=Numbers("subtypes components components"),
+        weights=Numbers("children", lowest=0),
+        means=Numbers("children components"),
+        scales=Numbers("children components components"),
         degrees_of_freedom=Numbers(lowest=0),
         correlation=Plain(bool),
     ),
@@ -88,26 +101,23 @@ MODEL = Record(
         variances=Numbers("strongest", lowest=0),
         limits=Numbers("subtypes", lowest=0),
     ),
-    classifier=Optional(_CLASSIFIER),
-    network=Optional(
+    classifier=Optional(
         Record(
-            NetworkClassifier.from_arrays,
-            NetworkClassifier.to_arrays,
-            genes=Genes("panel"),
-            weights=Numbers("subgroups", lowest=0),
-            means=Numbers("subgroups panel"),
-            tree=Labels("levels subgroups", lowest=0),
-            networks=Numbers("nodes panel panel"),
-            knots=Optional(Numbers("panel knots")),
-            knot_values=Optional(Numbers("panel knots")),
+            TreeClassifier,
+            divisions=Many(Record(Division, leaf=Plain(int), classifier=_CLASSIFIER)),
+            levels=Many(Plain(str)),
+            nodes=Labels("tree_levels leaves", lowest=0),
         )
     ),
+    network=Optional(_NETWORK),
 )
 FINDINGS = Record(
     Findings,
     summary=Plain(dict),
     samples=Table(["sample", "flag"], rows="samples"),
     genes=Table(["gene", "selected", "score", "in_network"]),
+    tree=Optional(Table(["level", "id", "parent", "name", "n", "stability", "separation"])),
+    gradients=Optional(Table(["sample"])),
     evidence=Optional(Table(["k"])),
     partitions=Optional(Table(["sample"], rows="samples")),
     embedding=Optional(Table(["sample"], rows="samples")),

@@ -20,7 +20,7 @@ def most_variable(Y: Floats, count: int = POOL_SIZE) -> Ints:
     """Column numbers of the centred matrix's most variable genes, in falling order."""
     strength = np.einsum("ij,ij->j", Y, Y)
     varying = np.flatnonzero(strength > 0)
-    if strength[varying].std() < _STANDARDISED_SPREAD * strength[varying].mean():
+    if len(varying) and strength[varying].std() < _STANDARDISED_SPREAD * strength[varying].mean():
         # Among z-scores, only the variance that a gene shares with others sets it apart.
         axes = unit_columns(principal_scores(Y, _SHARED_COMPONENTS))
         strength = ((axes.T @ Y) ** 2).sum(axis=0)
@@ -74,9 +74,9 @@ def leading_genes(Y: Floats, components: int, count: int) -> Mask:
     return leading
 
 
-def leave_only_noise(Y: Floats, pool: Ints, genes: Ints, count: int) -> bool:
-    """Whether `count` components of the `genes` explain all but independent noise in the `pool`."""
-    return _leftover_structure(Y[:, pool], principal_scores(Y[:, genes], count)) < _LEFTOVER_LIMIT
+def leave_only_noise(Y: Floats, genes: Ints, count: int) -> bool:
+    """Whether `count` components of the `genes` explain all but independent noise."""
+    return _leftover_structure(Y, principal_scores(Y[:, genes], count)) < _LEFTOVER_LIMIT
 
 
 def _leftover_structure(Y: Floats, scores: Floats) -> float:

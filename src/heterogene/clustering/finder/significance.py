@@ -21,6 +21,7 @@ from heterogene.clustering.finder.screening import (
     leave_only_noise,
     normal_scores,
 )
+from heterogene.clustering.finder.working_set import FEW_GENES
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import run_tasks, spawn_seeds
 from heterogene.numerics.components import components_above_noise, principal_scores
@@ -33,7 +34,6 @@ _BATCHES = 8
 _LEAST_SKEWNESS, _SLIGHT_SKEWNESS, _MOST_SKEWNESS = 0.3, 0.5, 2.0
 # Skew passes for clusters more easily as a cohort grows, so both of these grow with it.
 _SAMPLES_TO_DOUBLE_SKEWNESS, _SAMPLES_PER_UNIT_OF_SKEWNESS = 750, 150
-_FEWEST_GENES_FOR_LEVELS = 20
 _RIDGE = 0.01  # of a typical sample's sum of squares
 
 
@@ -46,19 +46,20 @@ class _Null:
 
 
 def subtype_p_value(
-    Y: Floats, pool: Ints, adequate: Ints | None, seed: int, n_jobs: int | None = None
+    Y: Floats, adequate: Ints | None, seed: int, n_jobs: int | None = None
 ) -> float:
-    """The Monte Carlo p-value of the centred matrix Y. Its floor is 1/200.
+    """The Monte Carlo p-value, from 1/200 up, of centred genes in falling order of variance.
 
-    `adequate` holds the genes whose components leave only noise in the `pool`, if any do.
+    `adequate` holds the genes whose components leave only noise, if any do.
     """
     n = len(Y)
     if n < 2 * SMALLEST_SUBTYPE:
         return 1.0
-    levels = _noise_levels(Y[:, pool])
+    levels = _noise_levels(Y)
     width = min(_COMPONENTS, n // SMALLEST_SUBTYPE)
-    is_simple = adequate is not None or leave_only_noise(Y, pool, pool[:MAIN_PANEL], width)
-    Y = Y[:, pool[:MAIN_PANEL] if adequate is None else adequate]
+    main = np.arange(min(MAIN_PANEL, Y.shape[1]))
+    is_simple = adequate is not None or leave_only_noise(Y, main, width)
+    Y = Y[:, main if adequate is None else adequate]
     equalised = (Y - np.average(Y, axis=0, weights=levels**-2)) / levels[:, None]
     n_leading = max(1, components_above_noise(equalised, width))
     frames = [_frame(version, n_leading, width) for version in (Y, equalised)]
@@ -97,7 +98,7 @@ def _skewness(frame: Floats) -> Floats:
 def _noise_levels(Y: Floats) -> Floats:
     """Each sample's Mahalanobis distance from the others, in which shared signal hardly counts."""
     n, p = Y.shape
-    if p < _FEWEST_GENES_FOR_LEVELS:
+    if p < FEW_GENES:
         return np.ones(n)
     gram = Y @ Y.T
     ridge = _RIDGE * max(np.median(gram.diagonal()), 1e-3 * gram.diagonal().mean())

@@ -1,0 +1,224 @@
+"""Grows the tree: divides the cohort, looks inside each part again, and orders the splits."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from heterogene.classifier import Division
+from heterogene.clustering.finder.classifier import SubtypeClassifier
+from heterogene.clustering.finder.division import FIRM, LEAST_STABILITY, divide, respecting_gaps
+from heterogene.clustering.finder.search import SIGNIFICANCE_LEVEL, Options, Search, search
+from heterogene.clustering.finder.switches import cuts_across, narrow_switches
+from heterogene.clustering.finder.working_set import WorkingSet
+from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
+from heterogene.errors import InputError
+from heterogene.numerics.gaps import Merge, merge_order, separation
+from heterogene.numerics.kmeans import kmeans
+from heterogene.numerics.recurrence import recurrence
+from heterogene.numerics.standardising import unit_rows
+
+_SAMPLES_PER_CLUSTER = 4
+_MOST_INNER_CLUSTERS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """The `members` of a node among all samples, and the search whose split made it.
+
+    `within` is the node that was searched, and `is_distinct` whether a gap parts it from its twin.
+    """
+
+    members: Mask
+    search: Search
+    within: "Node | None" = None
+    is_distinct: bool = False
+
+    @cached_property
+    def recurrence(self) -> tuple[float, Floats]:
+        """Its stability, and how often each sample stays in it. It needs `within` to come back."""
+        if self.members.all():
+            return 1.0, np.ones(len(self.members))
+        rows = self.search.working.rows
+        stability, shares = recurrence(self.search.resamples, self.members[rows])
+        stayed = np.full(len(self.members), shares[self.members[rows]].mean())
+        stayed[rows] = shares
+        outer, stayed_within = self.within.recurrence if self.within else (1.0, 1.0)
+        return stability * outer, stayed * stayed_within
+
+
+@dataclass(frozen=True)
+class Split:
+    """One node becomes two, which lie `distance` standard deviations apart."""
+
+    first: Node
+    second: Node
+    distance: float
+
+
+@dataclass
+class Tree:
+    """Splits in order, so that the first k − 1 give the cut into k nodes.
+
+    The `divisions` classify samples into `leaves`. The data support the first `n_kept` splits, and
+    the rest are forced. `coordinates` are every sample's, in the first search.
+    """
+
+    X: Floats
+    root: Node
+    coordinates: Floats
+    leaves: Ints
+    splits: list[Split] = field(default_factory=list)
+    divisions: list[Division] = field(default_factory=list)
+    n_kept: int = 0
+
+    def cut(self, k: int) -> list[Node]:
+        """Its nodes, largest first."""
+        nodes = [self.root]
+        for split in self.splits[: k - 1]:
+            nodes = [node for node in nodes if not node.members[split.first.members.argmax()]]
+            nodes += [split.first, split.second]
+        return sorted(nodes, key=lambda node: (-node.members.sum(), node.members.argmax()))
+
+    def apply(self, node: Node, classifier: SubtypeClassifier, coordinates: Floats) -> Ints:
+        """Divide a leaf, given its members' `coordinates`. Returns each sample's child, or −1."""
+        rows, children = np.flatnonzero(node.members), np.full(len(self.X), -1)
+        children[rows] = classifier.posterior(coordinates).argmax(axis=1)
+        self.divisions.append(Division(int(self.leaves[rows[0]]), classifier))
+        self.leaves = np.where(children > 0, self.leaves.max() + children, self.leaves)
+        return children
+
+    def branch(self, node: Node, found: Search, classifier: SubtypeClassifier) -> list[Split]:
+        """Divide a leaf, and give the splits that lead to its children, coarsest first."""
+        coordinates = self.coordinates if node is self.root else _projected(self.X, node, found)
+        children = self.apply(node, classifier, coordinates)
+
+        def split(merge: Merge) -> Split:
+            sides = (np.isin(children, list(side)) for side in (merge.first, merge.second))
+            first, second = (Node(side, found, node, merge.is_gap) for side in sides)
+            return Split(first, second, merge.distance)
+
+        merges = merge_order(found.coordinates, children[found.working.rows])
+        return [split(merge) for merge in reversed(merges)]
+
+    def force(self, count: int) -> None:
+        """Halve the leaves that spread most, whatever the evidence, until there are `count`."""
+        halves: dict[Node, tuple[float, SubtypeClassifier | None]] = {}
+        while len(self.splits) + 1 < count:
+            leaves = self.cut(count)
+            halves = {leaf: halves.get(leaf) or _halved(leaf, self.root.search) for leaf in leaves}
+            leaf = max(leaves, key=lambda each: halves[each][0])
+            if (classifier := halves[leaf][1]) is None:
+                return
+            children = self.apply(leaf, classifier, self.coordinates[leaf.members])
+            searched = self.root.search
+            own = children[searched.working.rows]
+            distance, is_gap = separation(searched.coordinates[own >= 0], own[own >= 0] == 1)
+            sides = (Node(children == side, searched, None, is_gap) for side in (0, 1))
+            self.splits.append(Split(next(sides), next(sides), distance))
+
+
+def _projected(X: Floats, node: Node, found: Search) -> Floats:
+    rows = np.flatnonzero(node.members)
+    blocks = row_blocks((len(rows), X.shape[1]))
+    return np.vstack([found.undivided.project(X[rows[block]]) for block in blocks])
+
+
+def _halved(leaf: Node, searched: Search) -> tuple[float, SubtypeClassifier | None]:
+    """The fall in the sum of squares from halving a leaf, and the classifier that does it."""
+    rows = np.flatnonzero(leaf.members[searched.working.rows])
+    if len(rows) < 2:
+        return -1.0, None
+    Z = searched.coordinates[rows] - searched.coordinates[rows].mean(axis=0)
+    classifier = searched.classifier(rows, kmeans(unit_rows(Z), 2).labels)
+    side = classifier.posterior(searched.coordinates[rows]).argmax(axis=1) == 1
+    if side.all() or not side.any():
+        return -1.0, None
+    return float(np.square(Z[side].sum(axis=0)).sum() / side.var() / len(Z)), classifier
+
+
+def _smallest_subtype(n_samples: int) -> int:
+    """A little under 5% of the cohort, or under ten samples, as a classifier may lose one."""
+    return int(np.clip(np.ceil(0.04 * n_samples), 3, 8))
+
+
+def most_clusters(n_samples: int, limit: int, least: int = 2) -> int:
+    return max(least, min(limit, n_samples // _SAMPLES_PER_CLUSTER))
+
+
+def grow(X: Floats, allowed: Mask, limit: int, options: Options) -> tuple[Tree, Floats, Ints]:
+    """The tree, the votes on its first division, and the genes of the switches that gave way."""
+    correlation, smallest = options.dissimilarity == "correlation", _smallest_subtype(len(X))
+
+    def working_set(genes: Mask) -> WorkingSet:
+        return WorkingSet.of(X, np.arange(len(X)), genes, smallest, correlation, options.seed)
+
+    whole = working_set(allowed)
+    if not whole.values.size:
+        raise InputError("Nearly all samples are the same: there is nothing to cluster.")
+    switches = [(whole.genes[genes], state) for genes, state in narrow_switches(whole.values)]
+    columns, silenced = np.arange(len(allowed)), np.arange(0)
+    if switches:
+        narrow = np.concatenate([genes for genes, _ in switches])
+        others = working_set(allowed & ~np.isin(columns, narrow))
+        tree, together = _first_division(X, others, limit, options)
+        labels = tree.leaves[whole.rows]
+        crossing = [genes for genes, state in switches if cuts_across(state, labels)]
+        silenced = np.unique(np.concatenate([silenced, *crossing]))
+    if not silenced.size:
+        tree, together = _first_division(X, whole, limit, options)
+    _look_inside(tree, allowed & ~np.isin(columns, silenced), options)
+    return tree, together, silenced
+
+
+def _first_division(
+    X: Floats, working: WorkingSet, limit: int, options: Options
+) -> tuple[Tree, Floats]:
+    largest, smallest = most_clusters(len(working.rows), limit), _smallest_subtype(len(X))
+    found = search(working, largest, options, always=True)
+    assert found is not None
+    root, together = Node(np.ones(len(X), dtype=bool), found), found.together
+    tree = Tree(X, root, _projected(X, root, found), np.zeros(len(X), np.int64))
+    if found.p_value < SIGNIFICANCE_LEVEL:
+        together = respecting_gaps(found, largest, smallest)
+        if classifier := divide(found, together, largest, smallest, LEAST_STABILITY):
+            tree.splits = tree.branch(root, found, classifier)
+    return tree, together
+
+
+def _look_inside(tree: Tree, allowed: Mask, options: Options) -> None:
+    """Search each leaf with genes of its own, and then each part of it that a gap sets off."""
+    root = tree.root.search.working
+    smallest = max(_smallest_subtype(len(tree.X)), 5)
+    usable = ~np.isin(np.arange(len(tree.X)), [*root.outliers, *root.copies])
+    waiting, chains = tree.cut(len(tree.splits) + 1) if tree.splits else [], []
+    correlation = options.dissimilarity == "correlation"
+    while waiting:
+        node = waiting.pop()
+        rows = np.flatnonzero(node.members & usable)
+        if len(rows) < 3 * smallest:
+            continue
+        working = WorkingSet.of(tree.X, rows, allowed, smallest, correlation, options.seed)
+        largest = most_clusters(len(working.rows), _MOST_INNER_CLUSTERS)
+        if not working.values.size or not (
+            found := search(working, largest, options, always=False)
+        ):
+            continue
+        together = respecting_gaps(found, largest, smallest)
+        if classifier := divide(found, together, largest, smallest, FIRM):
+            chains.append(chain := tree.branch(node, found, classifier))
+            sides = [side for split in chain for side in (split.first, split.second)]
+            waiting += [
+                side
+                for side in sides
+                if side.is_distinct and np.ptp(tree.leaves[side.members]) == 0
+            ]
+    # The clearest split comes first, of those whose node the cut has reached.
+    pending = [split for chain in chains for split in chain]
+    while pending:
+        reached = {node.members.tobytes() for node in tree.cut(len(tree.splits) + 1)}
+        ready = (s for s in pending if (s.first.members | s.second.members).tobytes() in reached)
+        best = max(ready, key=lambda split: (split.first.is_distinct, split.distance))
+        tree.splits.append(best)
+        pending.remove(best)
+    tree.n_kept = len(tree.splits)
