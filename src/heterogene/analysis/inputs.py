@@ -102,7 +102,12 @@ def gather_inputs(
     if given is not None:
         options = clinical_options(settings)
         # Before the subset is taken: a CLS file has no ids, only the order of all the samples.
-        joined = given.join(whole.values.index, times=options.times, event=options.event)
+        joined = given.join(
+            whole.values.index,
+            times=options.times,
+            event=options.event,
+            event_values=options.event_values,
+        )
         remarks.add(joined)
         annotations = joined.table.loc[expression.values.index].rename_axis("sample")
     elif unusable := settings.changed(_NEED_A_TABLE):
