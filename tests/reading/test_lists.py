@@ -47,6 +47,19 @@ def test_gmt(save):
         read_gene_list(path, gene_set="fir")
 
 
+@pytest.mark.parametrize("description", ["\"5' UTR", '"', 'the "x" set', '"a, b"', 'cut"'])
+def test_a_quote_in_a_gmt_description_costs_no_set(save, description):
+    text = f'A\t{description}\tG1\tG2\n"B"\t""\t"G3"\t""\nC\t{description}\tG4\n'
+    assert read_gene_sets(save(text)) == {"A": ["G1", "G2"], "B": ["G3"], "C": ["G4"]}
+
+
+@pytest.mark.parametrize("later", ["plain", 'the "x" gene', '"3 prime'])
+def test_a_stray_quote_in_a_table_swallows_no_rows(save, later):
+    text = f'id\tsymbol\ttitle\np1\tTP53\t"5 prime\np2\tMYC\tplain\np3\tBAX\t{later}\n'
+    with pytest.raises(InputError, match="Line 2 has an unclosed quote"):
+        read_gene_map(save(text))
+
+
 def test_gene_map_from_a_platform_table(save):
     text = (
         "#ID = probe\nID\tGene Title\tGene Symbol\n1_at\ta kinase\tDDR1 /// MIR4640\n2_at\t\t---\n"

@@ -190,6 +190,17 @@ def test_excel_with_a_title_an_offset_and_a_sheet_of_notes(tmp_path):
     assert_clean(read_expression(workbook(tmp_path, notes=[["Read me"]] * 30, data=table)))
 
 
+@pytest.mark.parametrize("decimal", [None, "point", "comma"])
+def test_typed_numbers_have_no_decimal_mark(tmp_path, decimal):
+    assert_clean(read_expression(workbook(tmp_path, data=ROWS), decimal=decimal))
+
+
+def test_typed_numbers_beside_text_with_decimal_commas(tmp_path):
+    rows = [["gene", "A", "B"], ["x", "2,5", 1.234], ["y", "0,25", "7,5"]]
+    values = read_expression(workbook(tmp_path, data=rows))
+    assert values.to_dict("list") == {"x": [2.5, 1.234], "y": [0.25, 7.5]}
+
+
 def test_excel_with_two_tables_asks_for_the_sheet(tmp_path):
     path = workbook(tmp_path, raw=ROWS[:4], logged=ROWS)
     with pytest.raises(InputError, match=r"'raw', 'logged'.*--sheet"):

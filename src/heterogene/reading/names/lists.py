@@ -64,13 +64,19 @@ def _first_named(columns: Sequence[tuple[str, list[str]]], *kinds: vocabulary.Na
     return next(named, columns[0][1])
 
 
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[-1:] == '"' else cell
+
+
 def read_gene_sets(path: PathLike, *, encoding: str | None = None) -> dict[str, list[str]]:
     """The sets of a GMT file: on each line a name, a description and the genes, between tabs."""
     sets: dict[str, list[str]] = {}
     with naming(Path(path)):
-        for row in Grid.of(read_bytes(Path(path)), Options(encoding), "\t").rows():
-            if genes := [gene for gene in row.cells[2:] if gene and not row.is_remark]:
-                sets[row.cells[0]] = list(dict.fromkeys(sets.get(row.cells[0], []) + genes))
+        # The format has no quoting, though R and spreadsheets put quotes around some cells.
+        for row in Grid.of(read_bytes(Path(path)), Options(encoding), "\t").rows(quotes=False):
+            name, *cells = (_unquoted(cell) for cell in row.cells)
+            if genes := [gene for gene in cells[1:] if gene and not row.is_remark]:
+                sets[name] = list(dict.fromkeys(sets.get(name, []) + genes))
         if not sets:
             raise InputError(
                 "There is no gene set. Each line of a GMT file has a name, a description and the "

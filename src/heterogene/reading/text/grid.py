@@ -110,15 +110,23 @@ class Grid:
     def until(self, end: int) -> Self:
         return replace(self, text=self.text[:end])
 
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        """The rows that are not blank, from byte `start`."""
+    def rows(self, start: int = 0, *, quotes: bool = True) -> Iterator[Row]:
+        """The rows that are not blank, from byte `start`. Without `quotes`, a quote is a letter."""
         source = io.BytesIO(self.text)
         source.seek(start)
         first_line = line = self.text.count(b"\n", 0, start) + 1
-        lines = map(self._checked, source)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(
+            map(self._checked, source),
+            delimiter=self.separator,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        )
         try:
             for cells in reader:
+                if first_line + reader.line_num > line + 1:
+                    # A stray quote swallows lines too, but is not closed at the end of a cell.
+                    lines = map(bytes.decode, io.BytesIO(self.text[start : source.tell()]))
+                    next(csv.reader(lines, reader.dialect, strict=True))
                 stripped = list(map(str.strip, cells))
                 if any(stripped):
                     yield Row(stripped, line, start, source.tell())

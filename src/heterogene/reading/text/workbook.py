@@ -13,6 +13,7 @@ from heterogene.errors import InputError
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
 from heterogene.reading.options import Options
 from heterogene.reading.text.files import ARCHIVE_ERRORS, ZIP, refusing_damage, to_text
+from heterogene.reading.text.numbers import as_strings, evident_decimal
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
 _SAME_WEIGHT = 3
@@ -80,6 +81,13 @@ def sheet_as_text(data: bytes, options: Options) -> tuple[bytes, str]:
         name = _choose_sheet(workbook, options)
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         rows = sheet.to_python(skip_empty_area=False)
+    # A typed number has no decimal mark of its own, so it gets that of the numbers stored as text.
+    texts = (cell for row in rows for cell in row if isinstance(cell, str))
+    if (options.decimal or evident_decimal(as_strings(texts))) == "comma":
+        rows = [
+            [cell_text(c).replace(".", ",") if isinstance(c, float) else c for c in row]
+            for row in rows
+        ]
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         map(cell_text, row) for row in rows
