@@ -122,6 +122,13 @@ def test_utf8_is_not_mistaken_for_cp1252(save):
     assert read_expression(save(text)).loc["D", "TP53"] == -4.125
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Müller", "ÉÈ", "€5", "½", "O’Neil™", "37°C ±2", "a–b", "Œuf"])
+def test_ids_survive_the_usual_encodings(save, name, encoding):
+    text = f"gene\tA\t{name}\n" + "".join(f"g{at}\t1.5\t{at}\n" for at in range(3))
+    assert list(read_expression(save(text.encode(encoding))).index) == ["A", name]
+
+
 def test_a_late_accent_decides_the_encoding(save):
     text = "gene\tA\tB\n" + "".join(f"g{at}\t1\t2\n" for at in range(5000)) + "µ\t3\t4\n"
     assert read_expression(save(text.encode("cp1252"))).columns[-1] == "µ"

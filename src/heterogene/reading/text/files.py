@@ -1,6 +1,7 @@
 """From a path to bytes, and from bytes to clean UTF-8 text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -14,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import charset_normalizer
+import chardet
 import pyarrow as pa
 
 from heterogene.core.wording import examples
@@ -31,7 +32,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _NOT_DATA = {
     rb"\s*<(!doctype|html|head|body|\?xml|!--|script|meta|title)": (
         "This is a web page, not data. The download probably failed: fetch the raw file."
@@ -40,9 +41,7 @@ _NOT_DATA = {
         "This is a Git LFS pointer, not the data that it stands for. Run `git lfs pull`."
     ),
     rb"\s*(\{|\[\s*\{)\s*\"": "This is JSON, not a table. The download may have failed.",
-}
-_FOREIGN = {
-    rb"(?s).{257}ustar": "This is a tar archive. Unpack it, and give the file or folder inside.",
+    rb"(?s).{257}ustar *\0": "This is a tar archive. Unpack it, and give what is inside.",
 }
 
 
@@ -114,42 +113,28 @@ def read_bytes(path: Path) -> bytes:
         return _unzip(data) if data.startswith(ZIP) else data
 
 
-def _refuse_matches(messages: dict[bytes, str], data: bytes) -> None:
-    for pattern, message in messages.items():
-        if re.match(pattern, data[:1024], re.IGNORECASE):
-            raise InputError(message)
-
-
-def _decode(data: bytes, encoding: str | None) -> str:
-    if encoding is not None:
-        try:
-            return data.decode(encoding)
-        except (LookupError, ValueError) as error:
-            raise InputError(f"--encoding {encoding} does not fit: {error}.") from None
-    # Ids and numbers are no language, so take the strictest encoding that fits, however odd.
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError(
-            "This is not text in UTF-8, UTF-16 or cp1252. If it is text, set --encoding."
-        )
-    return str(match)
-
-
 def to_text(data: bytes, encoding: str | None) -> bytes:
     """`data` as UTF-8, with composed accents, no byte-order mark and `\\n` for each line end."""
-    _refuse_matches(_FOREIGN, data)
-    text = _decode(data, encoding).lstrip("\ufeff")
-    if "\0" in text:
+    for pattern, message in _NOT_DATA.items():
+        if re.match(pattern, data[:1024].removeprefix(codecs.BOM_UTF8), re.IGNORECASE):
+            raise InputError(message)
+    if encoding or not data.isascii():
+        kind = encoding or "UTF-8, UTF-16 or cp1252"
+        if not encoding:
+            guess = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
+            encoding = guess["encoding"]
+        try:
+            text = data.decode(encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise InputError(f"This is not text in {kind} ({error}). Set --encoding.") from None
+        data = unicodedata.normalize("NFC", text.lstrip("\ufeff")).encode(errors="replace")
+    if b"\0" in data:
         raise InputError(
             "It holds NUL bytes, so it is damaged or not text. For UTF-16 without a byte-order "
             "mark, set --encoding utf-16-le."
         )
-    if not text or text.isspace():
+    if not data or data.isspace():
         raise InputError("The file is empty.")
-    if not (text.isascii() and len(text) == len(data)):
-        data = unicodedata.normalize("NFC", text).encode(errors="replace")
-    _refuse_matches(_NOT_DATA, data)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
