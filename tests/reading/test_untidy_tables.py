@@ -60,6 +60,7 @@ FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
@@ -114,7 +115,7 @@ def test_same_as_clean(save, form):
 def test_other_encodings_take_the_option(save):
     assert_clean(read_expression(save(CLEAN.encode("mac_roman")), encoding="mac_roman"))
     with pytest.raises(InputError, match="--encoding"):
-        read_expression(save(CLEAN.encode("utf-16-le")))
+        read_expression(save(CLEAN.encode("utf-32")))
 
 
 def test_utf8_is_not_mistaken_for_cp1252(save):
@@ -163,9 +164,16 @@ def test_a_wide_table_with_spaces_in_its_ids(save):
     np.testing.assert_array_equal(read_expression(save(frame.to_csv())), frame.T)
 
 
-def test_chunks_join_up_whatever_is_in_them(save, monkeypatch):
-    monkeypatch.setattr("heterogene.reading.text.body._CHUNK_BYTES", 1)
-    assert_clean(read_expression(save(FORMS["empty rows"])))
+@pytest.mark.parametrize("late", ["NA", "#DIV/0!"])
+def test_blocks_join_up_whatever_is_in_them(save, monkeypatch, late):
+    monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
+    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", 0)
+    rows = "".join(f"g{at}\t{at}\t0.5\n" + "# checked\n" * (at % 50 == 0) for at in range(300))
+    values = read_expression(save(f"gene\tA\tB\n{rows}last\t300\t{late}\n"))
+    np.testing.assert_array_equal(values, [range(301), [0.5] * 300 + [np.nan]])
+
+
+def test_a_quoted_cell_can_span_lines(save):
     text = 'gene,remark,A,B\nx,"one, or\ntwo",1,2\ny,none,3,4\n'
     assert read_expression(save(text)).to_dict("list") == {"x": [1, 2], "y": [3, 4]}
 

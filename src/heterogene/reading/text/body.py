@@ -1,26 +1,26 @@
-"""Reads the rows below a header: quickly if the numbers are plain, else cell by cell."""
+"""Reads the rows below a header: with Arrow where it can, else cell by cell."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice, repeat, takewhile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from heterogene.core.arrays import Floats
 from heterogene.core.wording import quoted
 from heterogene.errors import InputError
 from heterogene.reading.limits import check_shape
 from heterogene.reading.options import Decimal
-from heterogene.reading.text.grid import SEPARATORS, Grid, Row, count_lines
-from heterogene.reading.text.numbers import as_strings, parse_plain_numbers
+from heterogene.reading.text.grid import SEPARATORS, Grid, Row
+from heterogene.reading.text.numbers import MARKS, as_strings, is_missing_number
 
+# No second copy of the whole table is held. Arrow has a cost for each column of each block.
+_BLOCK_BYTES, _COLUMN_BYTES = 1 << 21, 1 << 11
 _BATCH_CELLS = 1 << 18
-# A chunk's cells stay in the processor's cache, and no second copy of the table is ever held.
-_CHUNK_BYTES = 1 << 19
-_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -61,79 +61,64 @@ def whole_rows(grid: Grid, start: int, width: int, *, pad: bool = False) -> Iter
         yield row
 
 
-def _chunks(text: bytes, start: int) -> Iterator[slice]:
-    while start < len(text):
-        end = text.find(b"\n", start + _CHUNK_BYTES) + 1 or len(text)
-        yield slice(start, end)
-        start = end
-
-
-def _split_plainly(chunk: Grid, width: int, text: Collection[int]) -> pa.Array | None:
-    """The cells, row by row, if each line has `width` of them and no quote hides a separator."""
-    lines = pa.array(chunk.text.rstrip(b"\n").split(b"\n"), pa.large_binary())
-    rows = pc.split_pattern(lines, chunk.separator)
-    if (np.diff(rows.offsets) != width).any():
-        return None
-    cells = rows.flatten().view(pa.large_string())
-    words = cells.take(np.add.outer(np.arange(0, len(cells), width), list(text)).ravel())
-    if b'"' not in chunk.text:
-        return cells
-    return cells if pc.all(pc.match_substring_regex(words, '^([^"]*|"[^"]*")$')).as_py() else None
-
-
-def _read_chunk(chunk: Grid, width: int, text: Collection[int], decimal: Decimal) -> Body:
-    cells = _split_plainly(chunk, width, text)
-    is_plain = cells is not None
-    if cells is None:
-        cells = as_strings(
-            cell for row in whole_rows(chunk, 0, width) for cell in row.cells[:width]
-        )
-    is_number = np.ones((len(cells) // width, width), dtype=bool)
-    is_number[:, list(text)] = False
-    columns = {at: cells.take(np.arange(at, len(cells), width)) for at in text}
-    if is_plain:
-        columns = {at: pc.utf8_trim_whitespace(pc.utf8_trim(columns[at], '"')) for at in text}
-    return Body(parse_plain_numbers(cells, is_number.ravel(), decimal).reshape(-1, width), columns)
-
-
 def read_tidy(
     grid: Grid, first: Row, width: int, text: Collection[int], decimal: Decimal
 ) -> Body | None:
     """The body from row `first` on, or None unless all but the `text` columns are plain numbers."""
-    most_rows = count_lines(grid.text) + 1
+    most_rows = grid.text.count(b"\n") + 1
     check_shape(most_rows, width)
-    values, height = np.empty((most_rows, width)), 0
-    pieces: dict[int, list[pa.Array]] = {at: [] for at in text}
+    # Any column of numbers holds the place of one of text.
+    filler = min(set(range(width)) - set(text), default=0)
+    numbers = [filler if at in text else at for at in range(width)]
+    kinds = [pa.large_string() if at in text else pa.float64() for at in range(width)]
+    kinds += [pa.null()] * (len(first.cells) - width)
+    types = {str(at): kind for at, kind in enumerate(kinds)}
+    # Arrow keeps a table of these words for each column, so it gets only the likely ones.
+    seen = {cell for row in grid.scattered_rows(first.start) for cell in row[:: width // 1000 + 1]}
+    missing = ["", "NA", *filter(is_missing_number, seen - {"", "NA"})]
+    values, height, odd_lines = np.empty((most_rows, width)), 0, []
+    pieces = {at: [as_strings([])] for at in text}
 
-    def read(span: slice) -> Body:
-        return _read_chunk(replace(grid, text=grid.text[span]), width, text, decimal)
+    def set_aside(row: csv.InvalidRow) -> str:
+        odd_lines.append(row.text + "\n")
+        return "skip" if grid.text.endswith(b"\n") and len(odd_lines) < 1000 else "error"
 
-    pool = ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS))
+    block = min(max(_BLOCK_BYTES, _COLUMN_BYTES * width), 1 << 30)
     try:
-        for chunk in pool.map(read, _chunks(grid.text, first.start)):
-            values[height : height + len(chunk.values)] = chunk.values
-            height += len(chunk.values)
+        for batch in csv.open_csv(
+            pa.py_buffer(grid.text)[first.start :],
+            csv.ReadOptions(column_names=types, block_size=block, use_threads=False),
+            csv.ParseOptions(
+                delimiter=grid.separator,
+                newlines_in_values=b'"' in grid.text,
+                invalid_row_handler=set_aside,
+            ),
+            csv.ConvertOptions(
+                column_types=types, null_values=missing, decimal_point=MARKS[decimal][0]
+            ),
+        ):
+            values[height : height + len(batch)] = batch.select(numbers).to_tensor(null_to_nan=True)
+            height += len(batch)
             for at in text:
-                pieces[at].append(chunk.text[at])
-    except (pa.ArrowInvalid, InputError):
+                pieces[at].append(pc.utf8_trim_whitespace(batch[at]))
+        # Lines of another length may be remarks, but not rows.
+        if any(whole_rows(replace(grid, text="".join(odd_lines).encode()), 0, width)):
+            return None
+    except (pa.ArrowException, InputError):
         return None
-    finally:
-        pool.shutdown(cancel_futures=True)
     columns = {at: pa.concat_arrays(pieces[at]) for at in text}
+    # Arrow ends a stray quote anywhere, and takes a quote after a space for a letter.
+    if any(pc.any(pc.match_substring_regex(cells, '\n|^"')).as_py() for cells in columns.values()):
+        return None
     return Body(values[:height], columns, partial(whole_rows, grid, first.start, width))
 
 
 def read_untidy(grid: Grid, first: Row, width: int) -> Body:
     """The body from row `first` on, all as text."""
+    check_shape(grid.text.count(b"\n") + 1, width)
     rows = partial(whole_rows, grid, first.start, width)
-    batches, cells = [], []
-    for height, row in enumerate(rows(), 1):
-        cells += row.cells[:width]
-        if len(cells) > _BATCH_CELLS:
-            check_shape(height, width)
-            batches.append(as_strings(cells))
-            cells = []
-    flat = pa.concat_arrays([*batches, as_strings(cells)])
-    del batches
-    text = {at: flat.take(np.arange(at, len(flat), width)) for at in range(width)}
-    return Body(np.empty((len(flat) // width, width), order="F"), text, rows)
+    unread = (cell for row in rows() for cell in row.cells[:width])
+    batches = takewhile(len, (as_strings(islice(unread, size)) for size in repeat(_BATCH_CELLS)))
+    cells = pa.concat_arrays([as_strings([]), *batches])
+    text = {at: cells.take(np.arange(at, len(cells), width)) for at in range(width)}
+    return Body(np.empty((len(cells) // width, width), order="F"), text, rows)

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Self
 
 import clevercsv
-import numpy as np
 
 from heterogene.errors import InputError
 from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
@@ -55,14 +54,6 @@ class Row:
         return self.cells[:width] + [""] * (width - len(self.cells))
 
 
-def count_lines(text: bytes) -> int:
-    """Several times faster than `bytes.count`."""
-    codes, step = np.frombuffer(text, np.uint8), 1 << 18
-    return sum(
-        int(np.count_nonzero(codes[at : at + step] == 10)) for at in range(0, len(text), step)
-    )
-
-
 def _first_lines(text: bytes) -> str:
     """The lines that the separator is judged on: a few that are neither blank nor remarks."""
     lines: list[str] = []
@@ -94,7 +85,7 @@ class Grid:
     description: str
 
     def __post_init__(self) -> None:
-        if len(self.text) > MAX_IDS and count_lines(self.text) > MAX_IDS:
+        if len(self.text) > MAX_IDS and self.text.count(b"\n") > MAX_IDS:
             raise InputError(f"Too large: the limit is {MAX_IDS:,} lines.")
 
     @classmethod

@@ -26,12 +26,11 @@ MISSING_NUMBER = MISSING | {"-", "–", "—", ".", "?", "none", "nd", "n.d.", "
 
 _GROUPING = "[ '’\u00a0\u2009\u202f]"
 _LOOKS_NUMERIC = re.compile(rf"(?i)[-+−]?([.,]?\d([\d.,]|{_GROUPING}\d)*(e[-+]?\d+)?|inf(inity)?)")
-_PADDING = ' "'
-_MARKS = {"point": (".", ","), "comma": (",", ".")}
+MARKS = {"point": (".", ","), "comma": (",", ".")}
 
 
 def _pattern(decimal: Decimal) -> str:
-    mark, group = _MARKS[decimal]
+    mark, group = MARKS[decimal]
     whole = rf"(\d+|[1-9]\d{{0,2}}(([{group}]|{_GROUPING})\d{{3}})+)"
     return rf"(?i)^[-+−]?(({whole}([{mark}]\d*)?|[{mark}]\d+)(e[-+]?\d+)?|inf(inity)?)$"
 
@@ -107,34 +106,9 @@ def as_strings(cells: Iterable[str]) -> pa.Array:
 _MISSING_NUMBERS = as_strings(MISSING_NUMBER)
 
 
-def _end_in_digit(cells: pa.Array) -> Mask:
-    _, offsets, characters = cells.buffers()
-    ends = np.frombuffer(offsets, np.int64, len(cells) + 1)
-    codes = np.frombuffer(characters or b"\0", np.uint8)
-    return np.asarray((codes[ends[1:] - 1] - ord("0") < 10) & (ends[1:] > ends[:-1]))
-
-
-def parse_plain_numbers(cells: pa.Array, wanted: Mask, decimal: Decimal) -> Floats:
-    """The quick way, if the `wanted` cells are ungrouped numbers or missing; else ArrowInvalid."""
-    is_number = wanted & _end_in_digit(cells)
-    if len(others := np.flatnonzero(wanted & ~is_number)):
-        words = pc.ascii_lower(pc.ascii_trim(cells.take(others), _PADDING))
-        is_number[others] = ~np.asarray(pc.is_in(words, _MISSING_NUMBERS))
-    if decimal == "comma":
-        # A point, which would group thousands, must not pass for a decimal mark.
-        cells = pc.replace_substring(pc.replace_substring(cells, ".", ";"), ",", ".")
-    validity = pa.py_buffer(np.packbits(is_number, bitorder="little"))
-    cells = pa.Array.from_buffers(cells.type, len(cells), [validity, *cells.buffers()[1:]])
-    try:
-        numbers = cells.cast(pa.float64())
-    except pa.ArrowInvalid:
-        numbers = pc.ascii_trim(cells, _PADDING).cast(pa.float64())
-    return np.asarray(numbers.to_numpy(zero_copy_only=False))
-
-
 def parse_numbers(cells: pa.Array, decimal: Decimal) -> Numbers:
     """The numbers in stripped `cells`."""
-    mark, group = _MARKS[decimal]
+    mark, group = MARKS[decimal]
     is_number = _matching(cells, _pattern(decimal))
     digits = pc.replace_substring_regex(cells.filter(is_number), f"[{group}]|{_GROUPING}", "")
     digits = pc.replace_substring(pc.replace_substring(digits, mark, "."), "−", "-")
