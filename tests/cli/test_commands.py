@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from heterogene import read_expression, simulate
-from heterogene.cli import analyses, main
+from heterogene.cli import actions, main
 
 
 def heterogene(line):
@@ -191,7 +191,7 @@ def test_ctrl_c_ends_without_a_traceback(monkeypatch, tmp_path):
     def interrupted(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(analyses, "analyze", interrupted)
+    monkeypatch.setattr(actions, "analyze", interrupted)
     assert heterogene(f"demo --out {tmp_path / 'out'}") == 130
     assert not list(tmp_path.iterdir())
 

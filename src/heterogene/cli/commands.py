@@ -89,7 +89,7 @@ def run(
     work: Work = None,
 ) -> None:
     """Find subtypes, their genes and their networks, compare clinical data, and write a report."""
-    from heterogene.cli.analyses import analyze_into
+    from heterogene.cli.actions import analyze_into
 
     options = _options(reading, clustering, networks, comparison, work)
     analyze_into(
@@ -115,7 +115,7 @@ def cluster(
     work: Work = None,
 ) -> None:
     """Find clusters and their signal genes, without networks."""
-    from heterogene.cli.analyses import analyze_into
+    from heterogene.cli.actions import analyze_into
 
     options = _options(reading, clustering, comparison, work)
     analyze_into(expression, clinical, None, network_method=None, **vars(output), **options)
@@ -136,7 +136,7 @@ def networks(
     work: Work = None,
 ) -> None:
     """Find groups, subgroups and their gene networks, without clusters."""
-    from heterogene.cli.analyses import analyze_into
+    from heterogene.cli.actions import analyze_into
 
     options = _options(reading, networks, comparison, work)
     options |= {"method": None, "network_method": method}
@@ -154,7 +154,7 @@ def predict(
     work: UnusedWork = None,
 ) -> None:
     """Assign new samples with a saved result, and write a table like its samples.tsv."""
-    from heterogene.cli.prediction import predict_into
+    from heterogene.cli.actions import predict_into
 
     predict_into(result, expression, reading or InputSettings(), **vars(output))
 
@@ -162,7 +162,7 @@ def predict(
 @app.command(sort_key=5)
 def inspect(expression: Expression, /, *, reading: Reading = None, work: UnusedWork = None) -> None:
     """Say how a file is read: format, orientation, shape, scale and missing values."""
-    from heterogene.cli.inspection import describe_file
+    from heterogene.cli.actions import describe_file
 
     describe_file(expression, reading or InputSettings())
 
@@ -218,6 +218,6 @@ def demo(
     name
         The simulated cohort works offline. The real ones are downloaded once.
     """
-    from heterogene.cli.analyses import run_demo
+    from heterogene.cli.actions import run_demo
 
     run_demo(name, **vars(output), **_options(work))
