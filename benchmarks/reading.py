@@ -4,6 +4,7 @@ Each measurement runs in a new process, so that its peak memory is its own.
 """
 
 import argparse
+import gzip
 import resource
 import sys
 import tempfile
@@ -41,7 +42,7 @@ def write_table(path: Path, samples: int, genes: int, kind: str) -> None:
     if kind == "2% missing":
         block[rng.random(block.shape) < 0.02] = np.nan
     lines = ["\t".join(map(str, row)).replace("nan", "NA") for row in block.tolist()]
-    with path.open("w") as file:
+    with gzip.open(path, "wt", 1) if path.suffix == ".gz" else path.open("w") as file:
         file.write("\t".join(["id", *columns]) + "\n")
         file.writelines(f"{name}\t{lines[at % len(lines)]}\n" for at, name in enumerate(rows))
 
@@ -81,7 +82,7 @@ def main() -> None:
     options = parser.parse_args()
     cases = [
         (SAMPLES, GENES, kind, list(READERS), options.repeats)
-        for kind in ("logs", "counts", "2% missing")
+        for kind in ("logs", "counts", "2% missing", "gzipped")
     ]
     cases.append((SAMPLES, GENES, "samples in rows", list(READERS), 1))
     if not options.no_growth:
@@ -90,7 +91,7 @@ def main() -> None:
     rows = []
     for samples, genes, kind, readers, repeats in cases:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "expression.tsv"
+            path = Path(folder) / ("expression.tsv.gz" if kind == "gzipped" else "expression.tsv")
             write_table(path, samples, genes, kind)
             case = {"table": f"{samples:,} × {genes:,}, {kind}", "MB": path.stat().st_size >> 20}
             # In turns, so that a slow spell of the machine falls on every reader.
