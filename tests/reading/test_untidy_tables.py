@@ -60,6 +60,7 @@ FORMS = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
@@ -114,12 +115,19 @@ def test_same_as_clean(save, form):
 def test_other_encodings_take_the_option(save):
     assert_clean(read_expression(save(CLEAN.encode("mac_roman")), encoding="mac_roman"))
     with pytest.raises(InputError, match="--encoding"):
-        read_expression(save(CLEAN.encode("utf-16-le")))
+        read_expression(save(CLEAN.encode("utf-32")))
 
 
 def test_utf8_is_not_mistaken_for_cp1252(save):
     text = CLEAN.replace("José", "J").replace("-", "−")
     assert read_expression(save(text)).loc["D", "TP53"] == -4.125
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Müller", "ÉÈ", "€5", "½", "O’Neil™", "37°C ±2", "a–b", "Œuf"])
+def test_ids_survive_the_usual_encodings(save, name, encoding):
+    text = f"gene\tA\t{name}\n" + "".join(f"g{at}\t1.5\t{at}\n" for at in range(3))
+    assert list(read_expression(save(text.encode(encoding))).index) == ["A", name]
 
 
 def test_a_late_accent_decides_the_encoding(save):
@@ -156,9 +164,16 @@ def test_a_wide_table_with_spaces_in_its_ids(save):
     np.testing.assert_array_equal(read_expression(save(frame.to_csv())), frame.T)
 
 
-def test_chunks_join_up_whatever_is_in_them(save, monkeypatch):
-    monkeypatch.setattr("heterogene.reading.text.body._CHUNK_BYTES", 1)
-    assert_clean(read_expression(save(FORMS["empty rows"])))
+@pytest.mark.parametrize("late", ["NA", "#DIV/0!"])
+def test_blocks_join_up_whatever_is_in_them(save, monkeypatch, late):
+    monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
+    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", 0)
+    rows = "".join(f"g{at}\t{at}\t0.5\n" + "# checked\n" * (at % 50 == 0) for at in range(300))
+    values = read_expression(save(f"gene\tA\tB\n{rows}last\t300\t{late}\n"))
+    np.testing.assert_array_equal(values, [range(301), [0.5] * 300 + [np.nan]])
+
+
+def test_a_quoted_cell_can_span_lines(save):
     text = 'gene,remark,A,B\nx,"one, or\ntwo",1,2\ny,none,3,4\n'
     assert read_expression(save(text)).to_dict("list") == {"x": [1, 2], "y": [3, 4]}
 
@@ -188,6 +203,17 @@ ROWS = [HEADER.split("\t")] + [
 def test_excel_with_a_title_an_offset_and_a_sheet_of_notes(tmp_path):
     table = [["My cohort"], [], *([None, *row] for row in ROWS)]
     assert_clean(read_expression(workbook(tmp_path, notes=[["Read me"]] * 30, data=table)))
+
+
+@pytest.mark.parametrize("decimal", [None, "point", "comma"])
+def test_typed_numbers_have_no_decimal_mark(tmp_path, decimal):
+    assert_clean(read_expression(workbook(tmp_path, data=ROWS), decimal=decimal))
+
+
+def test_typed_numbers_beside_text_with_decimal_commas(tmp_path):
+    rows = [["gene", "A", "B"], ["x", "2,5", 1.234], ["y", "0,25", "7,5"]]
+    values = read_expression(workbook(tmp_path, data=rows))
+    assert values.to_dict("list") == {"x": [2.5, 1.234], "y": [0.25, 7.5]}
 
 
 def test_excel_with_two_tables_asks_for_the_sheet(tmp_path):

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Self
 
 import clevercsv
-import numpy as np
 
 from heterogene.errors import InputError
 from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
@@ -55,14 +54,6 @@ class Row:
         return self.cells[:width] + [""] * (width - len(self.cells))
 
 
-def count_lines(text: bytes) -> int:
-    """Several times faster than `bytes.count`."""
-    codes, step = np.frombuffer(text, np.uint8), 1 << 18
-    return sum(
-        int(np.count_nonzero(codes[at : at + step] == 10)) for at in range(0, len(text), step)
-    )
-
-
 def _first_lines(text: bytes) -> str:
     """The lines that the separator is judged on: a few that are neither blank nor remarks."""
     lines: list[str] = []
@@ -94,7 +85,7 @@ class Grid:
     description: str
 
     def __post_init__(self) -> None:
-        if len(self.text) > MAX_IDS and count_lines(self.text) > MAX_IDS:
+        if len(self.text) > MAX_IDS and self.text.count(b"\n") > MAX_IDS:
             raise InputError(f"Too large: the limit is {MAX_IDS:,} lines.")
 
     @classmethod
@@ -110,15 +101,23 @@ class Grid:
     def until(self, end: int) -> Self:
         return replace(self, text=self.text[:end])
 
-    def rows(self, start: int = 0) -> Iterator[Row]:
-        """The rows that are not blank, from byte `start`."""
+    def rows(self, start: int = 0, *, quotes: bool = True) -> Iterator[Row]:
+        """The rows that are not blank, from byte `start`. Without `quotes`, a quote is a letter."""
         source = io.BytesIO(self.text)
         source.seek(start)
         first_line = line = self.text.count(b"\n", 0, start) + 1
-        lines = map(self._checked, source)
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(
+            map(self._checked, source),
+            delimiter=self.separator,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+        )
         try:
             for cells in reader:
+                if first_line + reader.line_num > line + 1:
+                    # A stray quote swallows lines too, but is not closed at the end of a cell.
+                    lines = map(bytes.decode, io.BytesIO(self.text[start : source.tell()]))
+                    next(csv.reader(lines, reader.dialect, strict=True))
                 stripped = list(map(str.strip, cells))
                 if any(stripped):
                     yield Row(stripped, line, start, source.tell())
