@@ -134,10 +134,9 @@ def _feature(tool: str, cohort: Any) -> Row:
     if tool == "analyze":
         return {"seconds": fastest(analyze)[0]}
     result = analyze()
-    labels = result.samples.set_index("sample")[["cluster", "group", "subgroup"]]
     features = {
         "predict": lambda: result.predict(cohort.expression),
-        "clinical tests": lambda: compare_clinical(labels, result.annotations),
+        "clinical tests": lambda: compare_clinical(result.subtypes, result.annotations),
         "report": result.report,
     }
     return {"seconds": fastest(features[tool])[0]}

@@ -75,11 +75,13 @@ class Findings:
     samples
         `sample`, then `cluster` and/or `group` and `subgroup`, each with `NAME_confidence`.
     genes
-        `gene`, `selected`, `score`, `in_network`, and `effect_1`... in standard deviations.
+        `gene`, `selected`, `score`, `in_network`, and `effect_1`... in standard deviations;
+        `gradient_LEVEL_ID` is the gene's correlation with that gradient.
     tree
         A row for each node: `level`, `id`, `parent`, `name`, `n`, `stability` and `separation`.
     gradients
-        Each sample's place on each gradient.
+        `sample`, and its `position` on the gradient towards the node `id` of a `level`. None if
+        distinct divisions were not told from graded ones.
     evidence
         The evidence for each number of clusters, `k`.
     partitions

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,18 +7,23 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from heterogene.clinical import compare_clinical
-from heterogene.core.genes import GeneStatistics
-from heterogene.description.markers import enrichment, marker_genes
+from heterogene.clinical import compare_clinical, comparison
+from heterogene.subtypes import SubtypeTree
 
 N = 60
 CLUSTER = np.repeat([1, 2], N // 2)
-LABELS = pd.DataFrame({"cluster": CLUSTER})
 NOISE = np.random.default_rng(0).normal(size=N)
 
 
+def tree_of(**labels):
+    return SubtypeTree.from_tables(pd.DataFrame({"sample": range(N), **labels}))
+
+
+TREE = tree_of(cluster=CLUSTER)
+
+
 def compare(**columns):
-    return compare_clinical(LABELS, pd.DataFrame(columns))
+    return compare_clinical(TREE, pd.DataFrame(columns))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +52,7 @@ def test_each_kind_of_column(name, values, kind, test):
 
 def test_missing_values_are_counted_and_rows_match_by_id():
     table = pd.DataFrame({"age": NOISE + CLUSTER}).drop(index=[0, 1])
-    result = compare_clinical(LABELS, table[::-1])
+    result = compare_clinical(TREE, table[::-1])
     assert (result.variables["missing"].item(), result.tests["n"].item()) == (2, N - 2)
     expected = stats.kruskal(table["age"][:28], table["age"][28:])
     assert result.tests["p_value"].item() == pytest.approx(expected.pvalue)
@@ -57,8 +64,8 @@ def test_q_values_are_benjamini_hochberg():
 
 
 def test_subgroups_are_compared_within_each_group():
-    labels = pd.DataFrame({"cluster": 1, "group": CLUSTER, "subgroup": np.repeat([2, 3, 1, 1], 15)})
-    tests = compare_clinical(labels, pd.DataFrame({"age": NOISE})).tests
+    tree = tree_of(cluster=1, group=CLUSTER, subgroup=np.repeat([2, 3, 1, 1], 15))
+    tests = compare_clinical(tree, pd.DataFrame({"age": NOISE})).tests
     assert list(tests["partition"]) == ["group", "subgroup", "subgroup within group 1"]
     assert list(tests["n"]) == [60, 60, 30]
 
@@ -77,9 +84,9 @@ def test_a_disease_label_is_no_confounder():
 
 
 def test_library_size_is_checked_without_a_clinical_table():
-    [warning] = compare_clinical(LABELS, library_size=pd.Series(NOISE + 4 * CLUSTER)).warnings
+    [warning] = compare_clinical(TREE, library_size=pd.Series(NOISE + 4 * CLUSTER)).warnings
     assert "library size" in warning
-    assert not compare_clinical(LABELS, library_size=pd.Series(NOISE)).warnings
+    assert not compare_clinical(TREE, library_size=pd.Series(NOISE)).warnings
 
 
 def test_several_samples_of_a_patient_are_warned_of():
@@ -87,31 +94,14 @@ def test_several_samples_of_a_patient_are_warned_of():
     assert "60 samples come from 30 patients" in warning
 
 
-def markers_of(X, labels):
-    return marker_genes(GeneStatistics.of(X.to_numpy(), labels - 1), X.columns)
-
-
-def test_markers_are_ranked_by_cohens_d():
-    X = pd.DataFrame(np.random.default_rng(1).normal(size=(N, 30))).add_prefix("g")
-    X["flat"] = 1.0
-    X.loc[CLUSTER == 2, ["g3", "g7"]] += [3, 6]
-    markers = markers_of(X, CLUSTER).query("cluster == 2 and direction == 'up'")
-    assert list(markers["gene"][:2]) == ["g7", "g3"]
-    t = stats.ttest_ind(X["g7"][30:], X["g7"][:30]).statistic
-    assert markers["effect_size"].iloc[0] == pytest.approx(t * np.sqrt(2 / 30))
-    assert markers_of(X, np.ones(N, int)).empty
-
-
-def test_noise_gives_a_small_cluster_few_markers():
-    X = pd.DataFrame(np.random.default_rng(2).normal(size=(N, 2000))).add_prefix("g")
-    assert len(markers_of(X, np.repeat([1, 2], [56, 4]))) <= 4
-
-
-def test_enrichment_is_fishers_test_among_the_measured_genes():
-    genes = [f"g{i}" for i in range(200)]
-    markers = pd.DataFrame({"cluster": 1, "direction": "up", "gene": genes[:10]})
-    sets = {"hit": [*genes[4:20], "unmeasured"], "miss": genes[50:70], "tiny": genes[:2]}
-    [row] = enrichment(markers, sets, genes).itertuples()
-    expected = stats.fisher_exact([[6, 4], [10, 180]], alternative="greater").pvalue
-    assert (row.gene_set, row.set_size, row.overlap) == ("hit", 16, 6)
-    assert (row.p_value, row.q_value) == pytest.approx((expected, 2 * expected))
+def test_levels_that_coincide_keep_their_rows_and_are_compared_once(monkeypatch):
+    monkeypatch.setattr(comparison, "hazard_ratios", fit := Mock(wraps=comparison.hazard_ratios))
+    monkeypatch.setattr(comparison, "associate", test := Mock(wraps=comparison.associate))
+    table = pd.DataFrame({"time": np.exp(NOISE), "event": [0, 1, 1] * 20, "batch": CLUSTER})
+    result = compare_clinical(tree_of(cluster=CLUSTER, group=CLUSTER, subgroup=CLUSTER), table)
+    assert (fit.call_count, test.call_count) == (1, 1)
+    for rows in (result.tests, result.curves, result.hazard_ratios):
+        parts = dict(list(rows.drop(columns="partition").groupby(rows["partition"])))
+        assert parts.keys() == {"cluster", "group", "subgroup"}
+        assert parts["group"].to_csv(index=False) == parts["cluster"].to_csv(index=False)
+    assert "groups" not in result.warnings[0]

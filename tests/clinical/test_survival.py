@@ -16,6 +16,7 @@ from heterogene.clinical import ClinicalOptions, compare_clinical
 from heterogene.clinical.cox import fit_cox
 from heterogene.clinical.log_rank import LogRank
 from heterogene.clinical.survival import log_rank, median_time
+from heterogene.subtypes import SubtypeTree
 
 RATIO = ["hazard_ratio", "lower", "upper", "p_value"]
 
@@ -26,7 +27,8 @@ def from_r(name):
 
 def compare(cohort, **options):
     clinical = cohort.drop(columns="cluster")
-    return compare_clinical(cohort[["cluster"]], clinical, ClinicalOptions(**options))
+    tree = SubtypeTree.from_tables(cohort[["cluster"]].assign(sample=cohort.index))
+    return compare_clinical(tree, clinical, ClinicalOptions(**options))
 
 
 def test_curves_match_r():

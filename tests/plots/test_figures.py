@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from plotly.colors import hex_to_rgb
 from scipy.spatial.distance import pdist
 
 from heterogene import plots
@@ -13,6 +14,7 @@ from heterogene.clustering import BiRClust
 from heterogene.errors import InputError
 from heterogene.plots import style
 from heterogene.simulate import cluster_cohort
+from heterogene.subtypes import Level
 from tests.report.made_up import MARKUP, made_up
 
 
@@ -61,20 +63,44 @@ def test_networks_share_a_layout_in_which_no_gene_hides_another():
     assert len({*zip(first.x.round(1), first.y.round(1), strict=True)}) == 20
 
 
-def test_the_tree_has_every_level():
-    findings = made_up(n=120, k=6)
-    findings.samples.insert(1, "level_1", 1 + (findings.samples["group"] > 2))
-    boxes = {box.text: (box.x, box.y) for box in plots.tree(findings).layout.annotations}
-    assert boxes["<b>Branch 1</b><br>80"] == (1, 1.5)
-    assert boxes["<b>Group 3</b><br>40"] == (2, 4.5)
-    assert boxes["<b>Subgroup 6</b><br>20"] == (3, 5)
+def test_the_tree_has_every_level_once_and_dashes_the_graded_divisions():
+    findings = made_up(n=120, k=6, graded=(1, 2), stages=("cluster",))
+    group, *finer = findings.subtypes.levels
+    top = Level("level_1", group.labels // 2, group.confidence, distinct=np.array([True, True]))
+    tree = replace(findings.subtypes, levels=(top, replace(group, parent="level_1"), *finer))
+    figure = plots.tree(replace(findings, samples=tree.table(), tree=tree.node_table()))
+    boxes = {box.text: (box.x, box.y) for box in figure.layout.annotations}
+    assert len(boxes) == 1 + 2 + 3 + 6
+    assert boxes["<b>Level-1 node 1</b> distinct<br>80 samples"] == (1, 1.5)
+    assert boxes["<b>Group 3</b><br>40 samples, stability 1.00"] == (2, 4.5)
+    assert boxes["<b>Cluster 2</b> graded<br>20 samples, stability 0.95"] == (3, 1)
+    [dashed] = (line for line in figure.data if line.line.dash)
+    assert {y for x, y in zip(dashed.x, dashed.y, strict=True) if x == 3} == {0, 1}
 
 
-def test_fourteen_clusters_have_their_own_colours():
-    findings = made_up(n=140, k=14, clinical=False)
-    for partition, count in (("cluster", 14), ("subgroup", 14), ("group", 7)):
-        colours = {style.level_colour(findings, partition, k + 1) for k in range(count)}
-        assert len(colours) == count
+def test_the_evidence_peaks_at_the_chosen_number():
+    figure = plots.evidence(made_up(k=4))
+    support, stability = figure.data
+    assert support.x[np.argmax(support.y)] == figure.layout.shapes[0].x0 == 4
+    assert_allclose(stability.y, 1 / np.arange(1, 8))
+
+
+def test_a_gradient_counts_each_of_its_samples_under_its_label():
+    first, second = plots.gradient(made_up(graded=(1, 2))).data
+    assert (first.name, first.y.sum(), second.y.sum()) == ("Cluster 1", 30, 30)
+    assert first.x @ first.y < 0 < second.x @ second.y
+
+
+def test_colours_follow_the_tree():
+    findings = made_up(n=130, k=13, clinical=False)
+    clusters, subgroups, groups = (
+        [style.level_colour(findings, partition, k + 1) for k in range(count)]
+        for partition, count in (("cluster", 13), ("subgroup", 13), ("group", 7))
+    )
+    assert subgroups == clusters
+    assert groups[6] == clusters[12]
+    assert len({*clusters, *groups}) == 13 + 6
+    assert_allclose(hex_to_rgb(groups[1]), 0.6 * np.array(hex_to_rgb(clusters[2])), atol=1)
 
 
 def test_thinning_keeps_a_rare_cluster():
@@ -82,7 +108,9 @@ def test_thinning_keeps_a_rare_cluster():
     assert list(np.bincount(labels[style.thinned(labels, 700)])) == [0, 700, 3]
 
 
-@pytest.mark.parametrize("draw", [plots.network, plots.tree, plots.survival, plots.hazard_ratios])
+@pytest.mark.parametrize(
+    "draw", [plots.network, plots.gradient, plots.survival, plots.hazard_ratios]
+)
 def test_a_figure_that_the_result_lacks_is_refused(draw):
     with pytest.raises(InputError, match="This result"):
         draw(made_up(stages=("cluster",), clinical=False))

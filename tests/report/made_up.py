@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 
 from heterogene.clinical import ClinicalOptions, compare_clinical
+from heterogene.cohort import Cohort
 from heterogene.core.genes import GeneStatistics
+from heterogene.description.gradients import find_gradients
 from heterogene.description.markers import enrichment, marker_genes
 from heterogene.findings import Findings
+from heterogene.subtypes import Level, SubtypeTree
 
 # Markup for HTML, Plotly and MathJax, which must all be shown as typed.
 MARKUP = '</script><b>&amp;"$x$%{y}'
@@ -40,10 +43,13 @@ def made_up(
     text="",
     n_network_genes=20,
     known=None,
+    graded=(),
+    stability=0.95,
 ):
     """`text` starts every name and value that a user could have typed.
 
-    `known(labels)` picks the samples that have clinical data.
+    `known(labels)` picks the samples that have clinical data. Each group holds two clusters, of
+    which those in `graded` have no gap to their siblings.
     """
     random = np.random.default_rng(0)
     labels = np.arange(n) % k + 1
@@ -52,15 +58,23 @@ def made_up(
     shifts = 2.5 * (np.arange(len(genes)) % k + 1 == labels[:, None])
     expression = pd.DataFrame(random.normal(size=shifts.shape) + shifts, ids, genes)
     angle = 2 * np.pi * labels / k
-    samples, tables = pd.DataFrame(index=ids), {}
+    lead = "cluster" if "cluster" in stages else "subgroup"
+    distinct = ~np.isin(np.arange(1, k + 1), graded) & (k > 1)
+    apart = np.full((k + 1) // 2, distinct.any() and k > 2)
+    confidence, stability = random.beta(12, 1, n), np.broadcast_to(stability, k)
+    levels = [Level("group", (labels - 1) // 2, confidence, None, None, np.ones(len(apart)), apart)]
+    for name in dict.fromkeys([lead, "subgroup"]):
+        levels.append(
+            Level(name, labels - 1, confidence, levels[-1].name, None, stability, distinct)
+        )
+    tree, tables = SubtypeTree(ids, tuple(levels)), {}
+    gradients = find_gradients(Cohort.of(expression), tree)
     if "cluster" in stages:
-        samples["cluster"], samples["cluster_confidence"] = labels, random.beta(12, 1, n)
         ks = np.arange(1, k + 4)
         tables["evidence"] = pd.DataFrame(
-            {"k": ks, "bic": k - abs(ks - k), "smallest_cluster": n // ks}
+            {"k": ks, "support": 1 / (1 + abs(ks - k)), "stability": 1 / ks, "bic": ks}
         )
     if "networks" in stages:
-        samples["group"], samples["subgroup"] = (labels + 1) // 2, labels
         edges = _edges(genes[:n_network_genes], k, random)
         of_groups = edges[edges["subgroup"] % 2 == 1].assign(group=lambda e: e.subgroup // 2 + 1)
         tables["edges"] = edges
@@ -80,11 +94,12 @@ def made_up(
     if known:
         table.loc[~known(labels)] = np.nan
     options = ClinicalOptions(covariates=(f"{text}age",) * clinical)
-    comparison = compare_clinical(samples, table if clinical else None, options)
+    comparison = compare_clinical(tree, table if clinical else None, options)
     markers = marker_genes(GeneStatistics.of(expression.to_numpy(), labels - 1), expression.columns)
     summary = {
         "n_samples": n,
         "n_genes": len(genes),
+        "n_distinct": tree.n_distinct,
         "n_selected_genes": 40,
         "n_clusters": k if "cluster" in stages else None,
         "n_subgroups": k if "networks" in stages else None,
@@ -95,20 +110,26 @@ def made_up(
         "preparation": [f"{text}The values were left as they are."],
         "evidence": {
             "p_value": 0.002 if k > 1 else 0.4,
-            "stability": [0.95] * k,
+            "stability": stability.tolist(),
             "networks": {
                 "panel": "every gene",
                 "tree": [[level // 2 + 1 for level in range(k)], list(range(1, k + 1))],
             },
         },
         "settings": {"method": "auto", "network_method": "joint", "k": None, "seed": 0},
+        "dropped": {"samples": {}, "genes": {}},
         "versions": {"heterogene": "0"},
         "inputs": {"expression": {"name": f"{text}cohort.tsv", "sha256": "0" * 64}},
     }
     return Findings(
         summary=summary,
-        samples=samples.reset_index(),
-        genes=pd.DataFrame({"gene": genes, "in_network": np.arange(len(genes)) < n_network_genes}),
+        samples=tree.table(),
+        tree=tree.node_table(),
+        gradients=gradients.places,
+        genes=pd.DataFrame(
+            {"gene": genes, "in_network": np.arange(len(genes)) < n_network_genes}
+            | gradients.correlations
+        ),
         embedding=pd.DataFrame(
             random.normal(size=(n, 2)) + 6 * np.c_[np.cos(angle), np.sin(angle)],
             columns=["component_1", "component_2"],

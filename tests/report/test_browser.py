@@ -53,11 +53,12 @@ def drawn_figures(page):
 
 
 def test_every_figure_is_drawn_and_users_text_stays_text(opened):
-    page = opened(made_up(text=MARKUP[:12]))
+    page = opened(made_up(text=MARKUP[:12], graded=(1, 2)))
     drawn = drawn_figures(page)
     assert all(drawn.values())
     assert set(drawn) >= {
         *("evidence", "sample-map", "heat-map", "tree", "network-subgroup-3", "network-group-1"),
+        "gradient-cluster-2",
         *("differing-edges", "survival", "hazard-ratios", "hazard-ratios-adjusted", "clinical-2"),
     }
     assert page.locator("b").count() == 0

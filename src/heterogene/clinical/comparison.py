@@ -1,6 +1,8 @@
 """The clinical comparison of every partition."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from heterogene.clinical.survival import hazard_ratios, kaplan_meier, log_rank
 from heterogene.clinical.tables import CURVES, HAZARD_RATIOS, TESTS, VARIABLES, stacked
 from heterogene.clinical.variables import NUMERIC, Variable, read_variable
 from heterogene.errors import InputError
+from heterogene.subtypes import SubtypeTree
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,6 @@ class ClinicalComparison:
     """How each column was read, and how many of its values are missing."""
     notes: list[str]
     warnings: list[str]
-
-
-def partitions_of(labels: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each distinct partition with two levels or more, under its name in `clinical.tsv`."""
-    partitions = {name: labels[name] for name in ("cluster", "group", "subgroup") if name in labels}
-    if "group" in labels and "subgroup" in labels and labels["group"].nunique() > 1:
-        for group, members in labels.groupby("group"):
-            partitions[f"subgroup within group {group}"] = members["subgroup"]
-    return {name: levels for name, levels in partitions.items() if levels.nunique() > 1}
 
 
 def _covariates(table: pd.DataFrame, options: ClinicalOptions, taken: set[str]) -> list[Variable]:
@@ -71,7 +65,7 @@ def _follow_up(endpoint: Endpoint, partition: pd.Series) -> pd.DataFrame:
 
 
 def _tests(
-    name: str, partition: pd.Series, endpoints: list[Endpoint], variables: list[Variable], seed: int
+    partition: pd.Series, endpoints: list[Endpoint], variables: list[Variable], seed: int
 ) -> pd.DataFrame:
     outcomes: list[tuple[str, Association | None]] = [
         (endpoint.name, log_rank(*_follow_up(endpoint, partition).to_numpy().T, seed=seed))
@@ -84,46 +78,50 @@ def _tests(
     if table.empty:
         return table
     q_values = false_discovery_control(np.clip(table["p_value"], 0, 1))
-    return table.assign(partition=name, q_value=q_values)
+    return table.assign(q_value=q_values)
 
 
-def _curves(follow_up: pd.DataFrame) -> list[pd.DataFrame]:
+def _curves(endpoint: Endpoint, partition: pd.Series) -> list[pd.DataFrame]:
+    keys = {"endpoint": endpoint.name, "unit": endpoint.unit}
     return [
-        kaplan_meier(rows["time"].to_numpy(), rows["event"].to_numpy()).assign(level=level)
-        for level, rows in follow_up.groupby("label")
+        kaplan_meier(rows["time"].to_numpy(), rows["event"].to_numpy()).assign(level=level, **keys)
+        for level, rows in _follow_up(endpoint, partition).groupby("label")
     ]
 
 
-def _cox_models(follow_up: pd.DataFrame, covariates: list[Variable]) -> list[pd.DataFrame]:
-    complete = follow_up
+def _cox_models(
+    endpoint: Endpoint, covariates: list[Variable], partition: pd.Series
+) -> list[pd.DataFrame]:
+    complete = follow_up = _follow_up(endpoint, partition)
     for covariate in covariates:
         complete = complete[covariate.values[complete.index].notna()]
     models = [(follow_up, []), (complete, covariates)] if covariates else [(follow_up, [])]
     return [
-        hazard_ratios(rows, terms).assign(adjusted_for=", ".join(term.name for term in terms))
+        hazard_ratios(rows, terms).assign(
+            endpoint=endpoint.name, adjusted_for=", ".join(term.name for term in terms)
+        )
         for rows, terms in models
         if rows["label"].nunique() > 1
     ]
 
 
 def compare_clinical(
-    labels: pd.DataFrame,
+    tree: SubtypeTree,
     clinical: pd.DataFrame | None = None,
     options: ClinicalOptions | None = None,
     *,
     library_size: pd.Series | None = None,
     random_state: int = 0,
 ) -> ClinicalComparison:
-    """Compare survival and every clinical variable across clusters, groups and subgroups.
+    """Compare survival and every clinical variable across each of the tree's partitions.
 
-    `labels` has any of the columns `cluster`, `group` and `subgroup`, numbered from 1. It,
-    `clinical` and `library_size` are indexed by sample, and are matched by that index.
+    `clinical` and `library_size` are indexed by sample, and are matched to the tree by that index.
     """
     options = options or ClinicalOptions()
     if clinical is None:
-        table, endpoints = pd.DataFrame(index=labels.index), Endpoints([], set(), [])
+        table, endpoints = pd.DataFrame(index=tree.samples), Endpoints([], set(), [])
     else:
-        table = _tidy(clinical).reindex(labels.index)
+        table = _tidy(clinical).reindex(tree.samples)
         endpoints = find_endpoints(table, options)
     covariates = _covariates(table, options, endpoints.columns)
     variables = [
@@ -133,22 +131,29 @@ def compare_clinical(
         for name in table.columns
     ]
     if library_size is not None and "library size" not in table:
-        sizes = library_size.reindex(labels.index).astype(float)
+        sizes = library_size.reindex(tree.samples).astype(float)
         variables.append(Variable("library size", NUMERIC, sizes))
     tested = [variable for variable in variables if variable.testable]
 
-    partitions = partitions_of(labels)
+    partitions = tree.partitions()
+    # Partitions that coincide are compared once, and each gets the rows under its own name.
+    source = {
+        name: next(first for first, labels in partitions.items() if labels.equals(partition))
+        for name, partition in partitions.items()
+    }
+    compared = {name: partitions[name] for name in source.values()}
+
+    def for_each(compare: Callable[[pd.Series], list[pd.DataFrame]]) -> list[pd.DataFrame]:
+        found = {name: compare(partition) for name, partition in compared.items()}
+        return [part.assign(partition=name) for name in source for part in found[source[name]]]
+
     tests = stacked(
-        TESTS,
-        [_tests(*named, endpoints.found, tested, random_state) for named in partitions.items()],
+        TESTS, for_each(lambda labels: [_tests(labels, endpoints.found, tested, random_state)])
     )
     curves, ratios = [], []
     for endpoint in endpoints.found:
-        for name, partition in partitions.items():
-            follow_up = _follow_up(endpoint, partition)
-            keys = {"endpoint": endpoint.name, "partition": name}
-            curves += [curve.assign(unit=endpoint.unit, **keys) for curve in _curves(follow_up)]
-            ratios += [model.assign(**keys) for model in _cox_models(follow_up, covariates)]
+        curves += for_each(partial(_curves, endpoint))
+        ratios += for_each(partial(_cox_models, endpoint, covariates))
     readings = [(each.name, each.kind, each.values.isna().sum()) for each in variables]
     return ClinicalComparison(
         tests=tests,
@@ -156,7 +161,7 @@ def compare_clinical(
         hazard_ratios=stacked(HAZARD_RATIOS, ratios),
         variables=stacked(VARIABLES, [pd.DataFrame(readings, columns=list(VARIABLES))]),
         notes=endpoints.notes,
-        warnings=confounder_warnings(tests)
+        warnings=confounder_warnings(tests[tests["partition"].isin(compared)])
         + endpoints.warnings
         + (repeated_patients(table) if clinical is not None and len(tests) else []),
     )

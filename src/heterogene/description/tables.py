@@ -8,6 +8,7 @@ import pandas as pd
 from heterogene.clinical import ClinicalComparison, ClinicalOptions, compare_clinical
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats
+from heterogene.description.gradients import find_gradients
 from heterogene.description.markers import enrichment, marker_genes
 from heterogene.numerics.components import principal_scores
 from heterogene.signature import Signature
@@ -50,15 +51,17 @@ def describe(
     genes = {"gene": cohort.genes, "selected": signature.selected, "score": signature.scores}
     markers = marker_genes(signature.statistics, cohort.genes)
     strongest = cohort.table(signature.strongest[:_HEAT_MAP_GENES]).astype(float)
+    genes |= _numbered("effect", signature.statistics.effects)
+    gradients = find_gradients(cohort, tree)
     return Description(
-        genes=pd.DataFrame(genes | _numbered("effect", signature.statistics.effects)),
+        genes=pd.DataFrame(genes | (gradients.correlations if gradients else {})),
         markers=markers,
-        gradients=None,
+        gradients=gradients.places if gradients else None,
         enrichment=enrichment(markers, gene_sets, cohort.genes) if gene_sets else None,
         embedding=pd.DataFrame({"sample": cohort.samples} | _numbered("component", coordinates.T)),
         expression=strongest.rename_axis(index="sample", columns=None),
         comparison=compare_clinical(
-            tree.table().set_index("sample"),
+            tree,
             cohort.annotations,
             options,
             library_size=cohort.library_sizes,

@@ -4,17 +4,16 @@ from heterogene.plots.clinical import clinical_variable
 from heterogene.plots.export import save
 from heterogene.plots.genes import heat_map
 from heterogene.plots.hierarchy import tree
-from heterogene.plots.layout import network_layout
-from heterogene.plots.networks import differing_edges, network
+from heterogene.plots.networks import differing_edges, network, network_layout
 from heterogene.plots.outcomes import hazard_ratios, survival
-from heterogene.plots.path import solution_path
-from heterogene.plots.samples import sample_map
-from heterogene.plots.support import evidence
+from heterogene.plots.samples import gradient, sample_map
+from heterogene.plots.tuning import evidence, solution_path
 
 __all__ = [
     "clinical_variable",
     "differing_edges",
     "evidence",
+    "gradient",
     "hazard_ratios",
     "heat_map",
     "network",

@@ -25,7 +25,7 @@ def leading_variables(findings: Findings, limit: int, max_q: float = 1.0) -> lis
         return []
     tests = findings.clinical
     tests = tests[
-        (tests["partition"] == style.lead_partition(findings))
+        (tests["partition"] == findings.subtypes.lead.name)
         & (tests["test"] != "log-rank")
         & (tests["q_value"] <= max_q)
         & tests["variable"].isin(findings.annotations.columns)
@@ -90,7 +90,7 @@ def _stacked_shares(labels: Ints, values: pd.Series) -> list[Spec]:
 
 def clinical_variable(findings: Findings, variable: str, partition: str | None = None) -> go.Figure:
     """One clinical column across a partition: boxes for numbers, shares for categories."""
-    partition = partition or style.lead_partition(findings)
+    partition = partition or findings.subtypes.lead.name
     labels = style.labels_of(findings, partition)
     table = style.required(findings.annotations, "clinical table")
     if variable not in table:

@@ -11,7 +11,6 @@ from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.clinical import category_colours, leading_variables, top_categories
 from heterogene.plots.style import Spec
-from heterogene.subtypes import LEVELS
 
 MAX_COLUMNS = 1000
 _ROW, _TRACK, _LEGEND_ROW = 11, 16, 17  # heights in pixels
@@ -66,14 +65,12 @@ def _tracks(
         titles.append(title)
         legend.extend((title * (i == 0), line) for i, line in enumerate(_key(colours, names)))
 
-    for partition in LEVELS:
-        if partition in findings.samples and findings.samples[partition].max() > 1:
-            labels = style.labels_of(findings, partition)
-            levels = range(1, labels.max() + 1)
-            colours = [style.level_colour(findings, partition, level) for level in levels]
-            names = [style.level_name(partition, level) for level in levels]
-            strip = _coded_strip(len(strips), labels[columns] - 1, colours, names)
-            add(partition.capitalize(), strip, colours, [str(level) for level in levels])
+    for level in style.shown_levels(findings):
+        nodes = range(1, level.n_nodes + 1)
+        colours = [style.level_colour(findings, level.name, node) for node in nodes]
+        names = [style.level_name(level.name, node) for node in nodes]
+        strip = _coded_strip(len(strips), level.labels[columns], colours, names)
+        add(style.noun(level.name).capitalize(), strip, colours, [str(node) for node in nodes])
     for name in leading_variables(findings, 3):
         variable = read_variable(name, style.required(findings.annotations, "clinical table")[name])
         if variable.kind == NUMERIC:
@@ -102,7 +99,7 @@ def _gene_order(scores: Floats, labels: Ints) -> Ints:
 
 def _column_order(findings: Findings, scores: Floats, labels: Ints) -> Ints:
     columns = style.thinned(labels, MAX_COLUMNS)
-    keys = [findings.samples[name].to_numpy() for name in LEVELS if name in findings.samples]
+    keys = [level.labels for level in findings.subtypes.levels]
     trend = scores @ np.linspace(-1, 1, scores.shape[1]) * (labels.max() == 1)
     return columns[np.lexsort([key[columns] for key in (trend, *keys[::-1])])]
 
@@ -110,7 +107,7 @@ def _column_order(findings: Findings, scores: Floats, labels: Ints) -> Ints:
 def heat_map(findings: Findings, n_genes: int = 42) -> go.Figure:
     """The strongest genes as z-scores, under the partitions and the leading clinical variables."""
     expression: pd.DataFrame = style.required(findings.expression, "genes").iloc[:, :n_genes]
-    partition = style.lead_partition(findings)
+    partition = findings.subtypes.lead.name
     labels = style.labels_of(findings, partition)
     scores = ((expression - expression.mean()) / expression.std()).fillna(0).to_numpy(float)
     genes = _gene_order(scores, labels)

@@ -7,8 +7,7 @@ import networkx as nx
 import pandas as pd
 
 from heterogene.findings import Findings
-from heterogene.plots.edges import PAIR, edges_of, hubs
-from heterogene.plots.layout import network_layout
+from heterogene.plots.networks import PAIR, edges_of, hubs, network_layout
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PIXELS_PER_GENE = 60

@@ -1,92 +1,64 @@
-"""The tree of groups and subgroups, against the clusters."""
+"""The tree of subtypes."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from heterogene.errors import InputError
+from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.style import Spec
-from heterogene.subtypes import CLUSTER, SUBGROUP
+from heterogene.subtypes import CLUSTER
 
-
-def _cluster_bars(findings: Findings, subgroups: pd.Index) -> list[Spec]:
-    samples = findings.samples
-    counts = pd.crosstab(samples["subgroup"], samples["cluster"]).loc[subgroups]
-    return [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "x": counts[cluster].to_numpy(),
-            "y": np.arange(len(subgroups)),
-            "xaxis": "x2",
-            "name": style.level_name("cluster", cluster),
-            "marker": {"color": style.level_colour(findings, "cluster", cluster)},
-            "text": [f"C{cluster}: {count:,}" if count else "" for count in counts[cluster]],
-            "textposition": "inside",
-            "insidetextanchor": "middle",
-            "textangle": 0,
-            "hovertemplate": "%{x} samples",
-        }
-        for cluster in counts.columns
-    ]
+_BRANCHES = {
+    "distinct": {"color": style.INK, "width": 2.5},
+    "graded": {"color": style.INK, "width": 1.5, "dash": "5px,4px"},
+    "": {"color": style.GREY, "width": 1},
+}
 
 
 def tree(findings: Findings) -> go.Figure:
-    """Groups and their subgroups, and beside each subgroup the clusters of its samples.
+    """Each level's nodes, with their sizes and stability. Graded divisions are dashed.
 
-    Any further levels of the hierarchy stand to the left of the groups.
+    Levels that coincide are drawn once. Of a result of format 1, it draws the network model's tree.
     """
-    samples = findings.samples
-    nested = [level.name for level in findings.subtypes.levels if level.name != CLUSTER]
-    if not nested:
-        raise InputError("This result has no groups or subgroups.")
-    levels = [name.replace("_", " ") for name in nested]
-    leaves = samples[nested].drop_duplicates().sort_values(nested, ignore_index=True)
-    leaves.columns = levels
-    sizes = np.bincount(samples[SUBGROUP])
-    branches: list[tuple[float | None, float | None]] = []
+    levels = style.shown_levels(findings) or [findings.subtypes.lead]
+    if findings.tree is None and findings.edges is not None:
+        levels = [level for level in findings.subtypes.levels if level.name != CLUSTER]
+    leaves = pd.DataFrame(np.unique(np.column_stack([level.labels for level in levels]), axis=0))
+    branches: dict[str, list[tuple[float | None, float | None]]] = {kind: [] for kind in _BRANCHES}
     root = (len(leaves) - 1) / 2
-    boxes = [style.label(f"All<br>{len(samples):,}", 0, root, bordercolor=style.GREY)]
+    boxes = [style.label(f"All<br>{len(findings.samples):,}", 0, root, bordercolor=style.GREY)]
 
     def grow(members: pd.DataFrame, x: int, parent: float) -> None:
-        kind = levels[x - 1]
-        for number, own in members.groupby(kind):
-            y, elbow = float(np.mean(own.index)), x - 0.55
-            branches.extend([(x - 1, parent), (elbow, parent), (elbow, y), (x, y), (None, None)])
-            named = kind in samples
-            name = style.level_name(kind, number) if named else f"Branch {number}"
-            colour = style.level_colour(findings, kind, number) if named else style.GREY
-            text = f"<b>{name}</b><br>{sizes[own['subgroup']].sum():,}"
-            boxes.append(style.label(text, x, y, bordercolor=colour))
+        level, children = levels[x - 1], members.groupby(x - 1)
+        for node, own in children:
+            y, elbow = float(np.mean(own.index)), x - 0.5
+            kind = style.separation(findings, level, node) if len(children) > 1 else ""
+            branches[""] += [(x - 1, parent), (elbow, parent), (None, None)]
+            branches[kind] += [(elbow, parent), (elbow, y), (x, y), (None, None)]
+            facts = counted(level.sizes[node], "sample")
+            if np.isfinite(stability := style.stabilities(findings, level)[node]):
+                facts += f",{' ' if len(levels) < 4 else '<br>'}stability {stability:.2f}"
+            text = f"<b>{style.level_name(level.name, node + 1)}</b> {kind}".strip()
+            colour = style.level_colour(findings, level.name, node + 1)
+            boxes.append(style.label(f"{text}<br>{facts}", x, y, bordercolor=colour))
             if x < len(levels):
                 grow(own, x + 1, y)
 
     grow(leaves, 1, root)
-
-    x, y = zip(*branches, strict=True)
-    lines = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": y,
-        "line": {"color": style.GREY, "width": 1.5},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    bars = _cluster_bars(findings, pd.Index(leaves["subgroup"])) if "cluster" in samples else []
-    split = min(0.17 + 0.15 * len(levels), 0.75) if bars else 0.9
+    lines = [
+        {"type": "scatter", "mode": "lines", "name": kind, "line": _BRANCHES[kind]}
+        | dict(zip("xy", zip(*points, strict=True), strict=False))
+        | {"hoverinfo": "skip"}
+        for kind, points in branches.items()
+    ]
+    look = {"bgcolor": "white", "borderwidth": 2, "borderpad": 4, "font": {"size": 12}}
     return style.figure(
-        [lines, *bars],
+        lines,
         style.FULL_WIDTH,
-        54 * len(leaves) + (60 if bars else 20),
-        xaxis=style.HIDDEN_AXIS | {"range": [-0.3, len(levels) + 0.45], "domain": [0, split]},
-        xaxis2={"domain": [split + 0.01, 1], "title": {"text": "Samples, by cluster"}},
+        (54 if len(levels) < 4 else 66) * len(leaves) + 20,
+        xaxis=style.HIDDEN_AXIS | {"range": [-0.15, len(levels) + 0.45]},
         yaxis=style.HIDDEN_AXIS | {"range": [len(leaves) - 0.5, -0.5]},
-        annotations=[box | {"bgcolor": "white", "borderwidth": 2, "borderpad": 4} for box in boxes],
-        barmode="stack",
-        bargap=0.35,
-        uniformtext={"minsize": 11, "mode": "hide"},
-        legend={"traceorder": "normal"},
+        annotations=[box | look for box in boxes],
+        showlegend=False,
     )

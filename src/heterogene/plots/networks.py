@@ -1,21 +1,89 @@
 """Gene networks, and the edges in which they differ."""
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
+from heterogene.core.arrays import Floats
 from heterogene.core.wording import counted
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.edges import PAIR, differing, edges_of, hubs
-from heterogene.plots.layout import network_layout
 from heterogene.plots.style import Spec
+from heterogene.subtypes import GROUP, SUBGROUP
 
+PAIR = ["gene_a", "gene_b"]
 MAX_EDGES, FAINTEST = 200, 0.02
-CLASS_COLOURS = {"common": "#A5AEB9", "group": "#2244AA", "subgroup": "#D55E00"}
+CLASS_COLOURS = {"common": "#A5AEB9", GROUP: "#2244AA", SUBGROUP: "#D55E00"}
 _STRENGTHS, _WIDTHS = (0.15, 0.3), (0.7, 1.6, 2.8)
 _LABEL_ALL, _HUBS = 30, 6
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+_EDGES_PER_GENE = 3
+
+
+def edges_of(findings: Findings, partition: str, level: int) -> pd.DataFrame:
+    """A subgroup's or group's edges. A pair's class is the same in every network."""
+    if partition not in (GROUP, SUBGROUP) or level not in style.labels_of(findings, partition):
+        raise InputError(f"This result has no network for {partition} {level}.")
+    edges = style.required(findings.edges, "networks")
+    if partition == SUBGROUP:
+        return edges[edges[SUBGROUP] == level]
+    of_groups = style.required(findings.group_edges, "networks of groups")
+    classes = edges.sort_values("q_value").drop_duplicates(PAIR)[[*PAIR, "class", "q_value"]]
+    rows = of_groups.loc[of_groups[GROUP] == level, [*PAIR, "partial_correlation"]]
+    return rows.merge(classes, on=PAIR, how="left").fillna({"class": "common"})
+
+
+def hubs(edges: pd.DataFrame) -> pd.DataFrame:
+    """Each connected gene's `degree` and `strength` (summed absolute weights), strongest first.
+
+    Degree alone says little: networks that pool their evidence share most of their edges.
+    """
+    ends = edges.melt("partial_correlation", PAIR, value_name="gene")
+    weights = ends["partial_correlation"].astype(float).abs().groupby(ends["gene"])
+    return weights.agg(degree="size", strength="sum").sort_values("strength", ascending=False)
+
+
+def differing(findings: Findings) -> pd.DataFrame:
+    """The pairs that are not `common`, with their `class` and `q_value`, surest first."""
+    edges = style.required(findings.edges, "networks")
+    rows = edges[edges["class"] != "common"].sort_values("q_value", kind="stable")
+    return rows.drop_duplicates(PAIR)[[*PAIR, "class", "q_value"]]
+
+
+def _spread_out(places: Floats) -> Floats:
+    """Move the points to distinct seats of a sunflower's disc, so that none hides another."""
+    count = len(places)
+    places = places - np.median(places, axis=0)
+    radius = np.linalg.norm(places, axis=1)
+    # Radii by rank fill the disc evenly, however far the loose genes were flung.
+    even = np.sqrt((radius.argsort().argsort() + 0.5) / count)
+    places = places * (even / np.maximum(radius, 1e-12))[:, None]
+    seat = np.arange(count + count // 2)
+    angle = seat * _GOLDEN_ANGLE
+    seats = np.sqrt((seat + 0.5) / len(seat))[:, None] * np.c_[np.cos(angle), np.sin(angle)]
+    taken = seats[linear_sum_assignment(cdist(places, seats, "sqeuclidean"))[1]]
+    taken -= (taken.max(axis=0) + taken.min(axis=0)) / 2
+    return np.asarray(taken / max(np.abs(taken).max(), 1e-12))
+
+
+def network_layout(findings: Findings) -> pd.DataFrame:
+    """`x` and `y` from -1 to 1, indexed by gene, from springs on the strongest edges."""
+    edges = style.required(findings.edges, "networks")
+    genes = pd.Index(findings.genes["gene"][findings.genes["in_network"]])
+    pairs = [genes.get_indexer(edges[end]) for end in ("gene_a", "gene_b")]
+    strength = edges["partial_correlation"].abs().groupby(pairs).sum()
+    strength = strength.nlargest(_EDGES_PER_GENE * len(genes)) / strength.max()
+    graph = nx.empty_graph(len(genes))
+    graph.add_weighted_edges_from((a, b, weight) for (a, b), weight in strength.items())
+    # A faint tie to one anchor keeps separate components together.
+    graph.add_weighted_edges_from((len(genes), gene, 0.02) for gene in range(len(genes)))
+    springs = nx.spring_layout(graph, seed=0, iterations=int(np.clip(20_000 / len(genes), 20, 200)))
+    places = np.array([springs[gene] for gene in range(len(genes))])
+    return pd.DataFrame(_spread_out(places), genes, ["x", "y"])
 
 
 def _lines(edges: pd.DataFrame, layout: pd.DataFrame) -> list[Spec]:
@@ -67,7 +135,7 @@ def _gene_labels(genes: list[str], pixels: pd.DataFrame, layout: pd.DataFrame) -
 def network(
     findings: Findings,
     level: int = 1,
-    partition: str = "subgroup",
+    partition: str = SUBGROUP,
     *,
     layout: pd.DataFrame | None = None,
     max_edges: int = MAX_EDGES,
@@ -132,11 +200,11 @@ def differing_edges(findings: Findings, n_edges: int = 20) -> go.Figure:
     pairs = differing(findings).head(n_edges)
     if pairs.empty:
         raise InputError("No edge differs between the subgroups of this result.")
-    group_of = findings.samples.groupby("subgroup")["group"].first().sort_values(kind="stable")
+    group_of = findings.samples.groupby(SUBGROUP)[GROUP].first().sort_values(kind="stable")
     weights = (
         pairs[PAIR]
         .merge(style.required(findings.edges, "networks"))
-        .pivot(index=PAIR, columns="subgroup", values="partial_correlation")
+        .pivot(index=PAIR, columns=SUBGROUP, values="partial_correlation")
         .reindex(pd.MultiIndex.from_frame(pairs[PAIR]), columns=group_of.index)
         .to_numpy(float)
     )

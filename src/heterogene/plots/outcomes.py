@@ -78,7 +78,7 @@ def survival(
 
     `partition` and `endpoint` are named as in `clinical.tsv`.
     """
-    partition = partition or style.lead_partition(findings)
+    partition = partition or findings.subtypes.lead.name
     curves = _rows(findings.survival_curves, partition, endpoint)
     endpoint, unit = curves[["endpoint", "unit"]].iloc[0]
     tests = style.required(findings.clinical, "clinical tests")
@@ -165,7 +165,7 @@ def hazard_ratios(
     adjusted: bool = False,
 ) -> go.Figure:
     """A forest plot of the Cox model, alone or `adjusted` for the covariates."""
-    partition = partition or style.lead_partition(findings)
+    partition = partition or findings.subtypes.lead.name
     rows = _rows(findings.hazard_ratios, partition, endpoint)
     rows = rows[(rows["adjusted_for"] != "") == adjusted]
     if rows.empty:

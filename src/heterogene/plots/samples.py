@@ -1,12 +1,14 @@
-"""The map of the samples."""
+"""The samples on their map, and along a gradient."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means
+from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.plots import style
 
@@ -49,11 +51,11 @@ def sample_map(
     parted: bool = False,
     width: int = style.FULL_WIDTH,
 ) -> go.Figure:
-    """The samples by `cluster`, `group` or `subgroup`, with the unsure ones hollow.
+    """The samples by one level of the tree, with the unsure ones hollow.
 
     The axes are the two leading components or, if `parted`, those that part the levels most.
     """
-    partition = partition or style.lead_partition(findings)
+    partition = partition or findings.subtypes.lead.name
     labels = style.labels_of(findings, partition)
     scores = np.c_[components(findings), np.zeros(len(labels))]  # there may be only one
     points = (_parting_plane(scores, labels) if parted else scores[:, :2]).astype("f4")
@@ -99,4 +101,51 @@ def sample_map(
         yaxis={"title": {"text": f"{axis} 2"}},
         legend={"itemsizing": "constant", "tracegroupgap": 2},
         annotations=numbers if len(levels) > 1 else [],
+    )
+
+
+def gradient(
+    findings: Findings,
+    level: int | None = None,
+    partition: str | None = None,
+    *,
+    width: int = style.FULL_WIDTH,
+) -> go.Figure:
+    """The samples along the gradient whose `id` is `level`; by default the first of `partition`."""
+    partition = partition or style.main_level(findings).name
+    table = style.required(findings.gradients, "gradients")
+    table = table[table["level"] == partition]
+    level = level or table["id"].min()
+    if (rows := table[table["id"] == level]).empty:
+        raise InputError(f"This result has no such gradient of {partition}s: see gradients.tsv.")
+    nodes = findings.samples.set_index("sample")[partition][rows["sample"]].to_numpy()
+    positions = rows["position"].to_numpy()
+    edges = np.histogram_bin_edges(positions, int(np.clip(1.5 * len(rows) ** 0.5, 8, 60)))
+    bars = [
+        {
+            "type": "bar",
+            "x": (edges[1:] + edges[:-1]) / 2,
+            "y": np.histogram(own, edges)[0],
+            "name": style.level_name(partition, node),
+            "marker": {"color": style.level_colour(findings, partition, node)},
+            "hovertemplate": "%{y} samples",
+        }
+        for node, own in pd.Series(positions).groupby(nodes)
+    ]
+    numbers = [
+        style.label(f"<b>{node}</b>", middle, 1, yref="paper", yanchor="bottom")
+        for node, middle in pd.Series(positions).groupby(nodes).median().items()
+    ]
+    return style.figure(
+        bars,
+        width,
+        280,
+        title=style.heading(f"Towards {style.level_name(partition, level).lower()}")
+        | {"y": 1, "yanchor": "top", "pad": {"t": 8}},
+        xaxis={"title": {"text": "Position, in standard deviations"}},
+        yaxis={"title": {"text": "Samples"}},
+        annotations=numbers,
+        barmode="stack",
+        bargap=0.05,
+        margin={"t": 50},
     )

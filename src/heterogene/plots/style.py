@@ -1,16 +1,17 @@
 """What the figures share: colours, fonts, and users' text kept as text."""
 
 import html
-from itertools import cycle
 from typing import Any, TypeVar
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
 
-from heterogene.core.arrays import Ints
+from heterogene.core.arrays import Floats, Ints
+from heterogene.description.gradients import without_repeats
 from heterogene.errors import InputError
 from heterogene.findings import Findings
-from heterogene.subtypes import CLUSTER, GROUP, LEVELS, SUBGROUP
+from heterogene.subtypes import CLUSTER, LEVELS, Level
 
 Table = TypeVar("Table")
 Spec = dict[str, Any]
@@ -26,7 +27,6 @@ DIVERGING = [[0, "#1A4F8F"], [0.25, "#7FB0D5"], [0.5, "#F7F7F7"], [0.75, "#EE9C7
 SEQUENTIAL = [[0, "#E4DFF0"], [1, "#3F1F78"]]
 INK, GREY, FAINT = "#1F2933", "#9AA5B1", "#E4E7EB"
 FULL_WIDTH, HALF_WIDTH = 880, 432
-_SAME_SAMPLES = 0.8
 
 _AXIS = {
     "showgrid": False,
@@ -88,47 +88,63 @@ def level_kind(partition: str) -> str:
     return partition.split()[0]
 
 
+def noun(name: str) -> str:
+    """What a node of a level is called."""
+    return name if name in LEVELS else f"{name.replace('_', '-')} node"
+
+
 def level_name(partition: str, level: int) -> str:
-    return f"{level_kind(partition).capitalize()} {level}"
+    return f"{noun(level_kind(partition)).capitalize()} {level}"
 
 
-def _twins(labels: Ints, others: Ints) -> Ints:
-    """Pairs of a level and a level of `others` with nearly the same samples, numbered from 0."""
-    width = others.max() + 1
-    shared = np.bincount(labels * width + others, minlength=(labels.max() + 1) * width)
-    shared = shared.reshape(-1, width)[1:, 1:]
-    either = shared.sum(axis=0) + shared.sum(axis=1, keepdims=True) - shared
-    return np.argwhere(shared > _SAME_SAMPLES * either)
+def shown_levels(findings: Findings) -> list[Level]:
+    """The levels that divide the samples, coarsest first, less those that repeat another."""
+    return [level for level in without_repeats(findings.subtypes).levels if level.n_nodes > 1]
+
+
+def main_level(findings: Findings) -> Level:
+    """The lead or, if only a finer level divides the samples, that one."""
+    tree = findings.subtypes
+    return (
+        tree.lead if tree.lead.n_nodes > 1 else tree[[tree.lead, *shown_levels(findings)][-1].name]
+    )
+
+
+def stabilities(findings: Findings, level: Level) -> Floats:
+    """NaN where none was measured. Format 1 has the clusters' in its summary."""
+    stored = findings.summary["evidence"]["stability"] if level.name == CLUSTER else None
+    return np.full(level.n_nodes, stored or np.nan) if level.stability is None else level.stability
+
+
+def separation(findings: Findings, level: Level, node: int) -> str:
+    """`distinct` or `graded`, for a node numbered from 0; nothing if that was not tested."""
+    if findings.gradients is None or level.distinct is None:
+        return ""
+    return "distinct" if level.distinct[node] else "graded"
 
 
 def level_colour(findings: Findings, partition: str, level: int) -> str:
-    """While colours last, only levels with nearly the same samples share one."""
-    coloured: dict[str, dict[int, str]] = {}
-    for kind in (name for name in (CLUSTER, SUBGROUP, GROUP) if name in findings.subtypes):
-        labels = labels_of(findings, kind)
-        own = {
-            int(k): colours[twin]
-            for earlier, colours in coloured.items()
-            for k, twin in _twins(labels, labels_of(findings, earlier))
-        }
-        on_page = {colour for colours in coloured.values() for colour in colours.values()}
-        spare = cycle(sorted(PALETTE, key=lambda c: (c in own.values(), c in on_page)))
-        coloured[kind] = {k: own.get(k) or next(spare) for k in range(labels.max())}
-    return coloured[level_kind(partition)][level - 1]
+    """The colour of the main level's node with the same samples, or a shade of the nearest one."""
+    main, own = main_level(findings), findings.subtypes[level_kind(partition)]
+    shared = np.zeros((own.n_nodes, main.n_nodes), int)
+    np.add.at(shared, (own.labels, main.labels), 1)
+    homes, node = shared.argmax(axis=1), level - 1
+    home = homes[node]
+    colour, alike = PALETTE[home % len(PALETTE)], np.flatnonzero(homes == home)
+    if shared[node, home] == own.sizes[node] == main.sizes[home]:
+        return colour
+    light = np.linspace(-0.4, 0.5, len(alike))[np.searchsorted(alike, node)]
+    channels = np.array(hex_to_rgb(colour)) * (1 - abs(light)) + 255 * max(light, 0)
+    return f"#{bytes(channels.round().astype(np.uint8)).hex()}"
 
 
 def text_colour_on(colour: str) -> str:
-    brightness = np.dot(list(bytes.fromhex(colour[1:])), [0.299, 0.587, 0.114])
+    brightness = np.dot(hex_to_rgb(colour), [0.299, 0.587, 0.114])
     return INK if brightness > 145 else "white"
 
 
-def lead_partition(findings: Findings) -> str:
-    """The subtype: `cluster`, or `subgroup` where only the networks were fitted."""
-    return findings.subtypes.lead.name
-
-
 def labels_of(findings: Findings, partition: str) -> Ints:
-    if partition not in LEVELS or partition not in findings.subtypes:
+    if partition not in findings.subtypes:
         raise InputError(f"This result has no partition called {partition!r}.")
     return findings.subtypes[partition].labels + 1
 

@@ -1,23 +1,22 @@
 """The answer in plain words, with which the page opens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from heterogene.clinical.endpoints import NOT_COMPARED
 from heterogene.core.wording import counted
+from heterogene.description.gradients import gradient_column
 from heterogene.findings import Findings
-from heterogene.metrics import purity
 from heterogene.plots import style
-from heterogene.plots.edges import differing
+from heterogene.plots.networks import differing
 from heterogene.plots.samples import UNSURE_BELOW
-from heterogene.report.wording import SIGNIFICANT, listed, numbered
-from heterogene.subtypes import GROUP, SUBGROUP
+from heterogene.preparation.fitting import NORMAL_TISSUE
+from heterogene.report.blocks import SIGNIFICANT, listed, numbered
+from heterogene.subtypes import CLUSTER, LEVELS, OK, OUTLIER, Level
 
 STABLE = 0.75
-_NESTED = 0.85
-_LOWEST_P = 0.005  # that the simulated null of the default method can give
 _FEW_SAMPLES, _FEW_EVENTS = 60, 10
 _UNTESTED = "It does not test whether there are subtypes at all; the default method does."
 
@@ -31,8 +30,42 @@ class Answer:
     """The other findings, by topic."""
 
 
-def _simulated(p_value: float) -> str:
-    return f"p ≤ {_LOWEST_P}" if p_value <= _LOWEST_P else style.p_text(p_value)
+def given_levels(findings: Findings) -> list[str]:
+    """The levels that the clinical table gave, in the plural."""
+    options = (f"{level.name}s" for level in findings.subtypes.levels)
+    return [name for name in options if findings.summary["settings"].get(name)]
+
+
+def stands_apart(findings: Findings) -> bool:
+    """Whether the groups and subgroups were found apart from the clusters, as in format 1."""
+    return sum(level.parent is None for level in findings.subtypes.levels) > 1
+
+
+def graded_parts(findings: Findings, level: Level) -> list[list[int]]:
+    """The sets of a level's nodes, from 1, that no gap parts."""
+    if findings.gradients is None:
+        return []
+    tree, parts = findings.subtypes, np.zeros(1, int)
+    for each in tree.levels[: tree.levels.index(level) + 1]:
+        own = parts.max() + 1 + np.arange(each.n_nodes)
+        parts = np.where(
+            False if each.distinct is None else each.distinct, own, parts[tree.parents(each)]
+        )
+    sets = [(np.flatnonzero(parts == part) + 1).tolist() for part in dict.fromkeys(parts)]
+    return [nodes for nodes in sets if len(nodes) > 1]
+
+
+def survival_caution(findings: Findings, level: Level) -> str:
+    if not (parts := graded_parts(findings, level)):
+        return ""
+    among = ", or between ".join(numbered(level.name, nodes) for nodes in parts)
+    return f"A difference between {among} is one along a gradient, not between subtypes."
+
+
+def gradient_genes(findings: Findings, level: str, node: int, count: int) -> list[pd.Series]:
+    """The correlations of the genes that are highest at a gradient's start, and at its end."""
+    follows = findings.genes.set_index("gene")[gradient_column(level, node)]
+    return [side[side > 0].nlargest(count) for side in (-follows, follows)]
 
 
 def _no_subtypes(findings: Findings) -> tuple[str, str]:
@@ -40,14 +73,18 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
     samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"].get("p_value")
     if summary["settings"].get("k"):
         return f"One cluster of {samples}, as requested", "The data were not allowed to choose."
+    if CLUSTER not in findings.subtypes:
+        return (
+            f"No evidence of subgroups in {samples}",
+            "One network fits the cohort best. That does not rule out rare or subtle subgroups.",
+        )
     if p_value is None:
         return f"One cluster of {samples}", f"The method found no division. {_UNTESTED}"
     if p_value < SIGNIFICANT:
         return (
             f"No clear subtypes in {samples}",
-            "The cohort has more structure than one population would give "
-            f"({_simulated(p_value)}), but no division held up. A gradient or a few outlying "
-            "samples can do that.",
+            "No division came back under resampling, though the samples are not quite one "
+            "population. A gradient or a few outlying samples can do that.",
         )
     reason = f"The samples look like one population ({style.p_text(p_value)})."
     is_small = summary["n_samples"] < _FEW_SAMPLES
@@ -55,84 +92,117 @@ def _no_subtypes(findings: Findings) -> tuple[str, str]:
     return f"No evidence of subtypes in {samples}", f"{reason} {limit} rare or subtle subtypes."
 
 
-def _clusters(findings: Findings) -> tuple[str, str]:
-    summary = findings.summary
-    count, samples = summary["n_clusters"], counted(summary["n_samples"], "sample")
-    p_value, stability = summary["evidence"]["p_value"], summary["evidence"]["stability"]
-    unstable = [k for k, value in enumerate(stability or [], 1) if value < STABLE]
-    supported = p_value is not None and p_value < SIGNIFICANT
-    if p_value is None:
-        sentences = [f"This method can divide even a single population. {_UNTESTED}"]
-    elif supported:
-        sentences = [
-            f"One population is unlikely to give this much structure ({_simulated(p_value)})."
-        ]
-    else:
-        sentences = [
-            f"One population could give this much structure ({style.p_text(p_value)}), so the "
-            "clusters may be arbitrary cuts."
-        ]
-    if unstable:
-        who = "Every cluster" if len(unstable) == count else numbered("Cluster", unstable)
-        verb = "changes" if len(unstable) in (1, count) else "change"
-        sentences.append(f"{who} {verb} under resampling: treat the number {count} as tentative.")
-    elif stability is not None:
-        sentences.append("Every cluster comes back under resampling.")
-    if summary["settings"].get("k"):
-        sentences.append("The number of clusters was given, not chosen from the data.")
-        return f"{count} clusters in {samples}, as requested", " ".join(sentences)
-    noun = "clusters" if not supported else "tentative subtypes" if unstable else "subtypes"
-    return f"{count} {noun} in {samples}", " ".join(sentences)
-
-
-def _subgroups(findings: Findings) -> tuple[str, str]:
-    summary = findings.summary
-    samples = counted(summary["n_samples"], "sample")
-    if given := [level for level in ("groups", "subgroups") if summary["settings"].get(level)]:
+def _separation(findings: Findings, level: Level) -> tuple[str, list[str]]:
+    """The headline, and which of the level's nodes are subtypes."""
+    samples, nodes = counted(len(level.labels), "sample"), counted(level.n_nodes, level.name)
+    if findings.gradients is None:
+        return f"{nodes} in {samples}", ["They may be slices of a gradient: no gap was tested for."]
+    tree, count = findings.subtypes, findings.summary["n_distinct"]
+    if count == 1:
         return (
-            f"Networks of {_nesting(findings)}",
-            f"The {listed(given)} of the {samples} were given.",
+            f"No distinct subtypes: a gradient, cut into {level.n_nodes} graded {level.name}s",
+            [f"No gap was found among the {samples}, so the {level.name}s' borders are a choice."],
         )
-    if summary["n_subgroups"] == 1:
-        return (
-            f"No evidence of subgroups in {samples}",
-            "One network fits the cohort best. That does not rule out rare or subtle subgroups.",
+    own = replace(tree, levels=tree.levels[: tree.levels.index(level) + 1]).n_distinct
+    if count == own == level.n_nodes:
+        return f"{count} distinct subtypes in {samples}", [f"Gaps part the {nodes}."]
+    graded = "graded parts of one subtype" if count == own else "graded, not subtypes one by one"
+    sentences = [
+        f"{numbered(level.name.capitalize(), part)} are {graded}."
+        for part in graded_parts(findings, level)
+    ]
+    if tree.n_distinct > own:
+        finest = tree.levels[-1].name
+        sentences.append(f"The count takes in {finest}s that a gap parts inside a {level.name}.")
+    return f"{count} distinct subtypes and {nodes} in {samples}", sentences
+
+
+def _subtypes(findings: Findings, level: Level) -> tuple[str, str]:
+    summary, noun = findings.summary, level.name
+    samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"]["p_value"]
+    headline, sentences = _separation(findings, level)
+    if noun != CLUSTER and CLUSTER in findings.subtypes:
+        sentences.insert(0, f"The samples form one cluster, which only the {noun}s divide.")
+    elif noun == CLUSTER and p_value is None:
+        sentences.append(f"This method can divide even a single population. {_UNTESTED}")
+    elif p_value is not None and p_value >= SIGNIFICANT:
+        sentences.append(
+            f"One population could give this much structure ({style.p_text(p_value)})."
         )
-    certainty = "These counts fit best by a penalised likelihood; they carry no p-value."
-    if summary["n_subgroups"] == summary["settings"].get("max_subgroups"):
-        certainty += " There may be more subgroups: --max-subgroups allowed no more."
-    return f"{_nesting(findings)}, among {samples}", certainty
+    stability = style.stabilities(findings, level)
+    if len(unstable := np.flatnonzero(stability < STABLE) + 1):
+        every = len(unstable) == level.n_nodes
+        who = f"Every {noun}" if every else numbered(noun.capitalize(), unstable)
+        verb = "changes" if every or len(unstable) == 1 else "change"
+        sentences.append(
+            f"{who} {verb} under resampling: treat the number {level.n_nodes} as tentative."
+        )
+    elif np.isfinite(stability).all():
+        sentences.append(f"Every {noun} comes back under resampling.")
+    if given := given_levels(findings):
+        sentences.append(f"The {listed(given)} were given.")
+    if summary["settings"].get("k") and noun == CLUSTER:
+        headline = f"{level.n_nodes} clusters in {samples}, as requested"
+        if findings.gradients is not None:
+            count = summary["n_distinct"]
+            sentences.insert(0, f"The data show {count if count > 1 else 'no'} distinct subtypes.")
+    elif f"{noun}s" in given:
+        headline = f"{counted(level.n_nodes, noun)} in {samples}, as given"
+    return headline, " ".join(sentences)
 
 
-def _nesting(findings: Findings) -> str:
-    tree = findings.subtypes
-    return " in ".join(counted(tree[name].n_nodes, name) for name in (SUBGROUP, GROUP))
-
-
-def agreement(findings: Findings) -> str:
-    """How the subgroups relate to the clusters."""
-    clusters, subgroups = findings.samples["cluster"], findings.samples["subgroup"]
-    index = adjusted_rand_score(clusters, subgroups)
-    if index == 1:
-        return "The subgroups are the same as the clusters."
-    if index < 0.8 and min(clusters.nunique(), subgroups.nunique()) > 1:
-        if purity(clusters, subgroups) >= _NESTED:
-            return "The subgroups mostly subdivide the clusters."
-        if purity(subgroups, clusters) >= _NESTED:
-            return "The subgroups mostly join the clusters."
-    degree = "closely" if index >= 0.8 else "partly" if index >= 0.3 else "hardly"
-    return f"The subgroups {degree} match the clusters (adjusted Rand index {index:.2f})."
-
-
-def _sizes(findings: Findings, partition: str) -> str:
-    sizes = findings.samples[partition].value_counts().sort_index()
-    span = f"1 {'and' if len(sizes) == 2 else 'to'} {len(sizes)}"
-    text = f"{partition.capitalize()}s {span} hold {listed((f'{n:,}' for n in sizes), 20)} samples."
-    confidence = findings.samples.get(f"{partition}_confidence")
-    given = findings.summary["settings"].get(f"{partition}s")
-    if not given and confidence is not None and (unsure := (confidence < UNSURE_BELOW).sum()):
+def _sizes(findings: Findings, level: Level) -> str:
+    span = f"1 {'and' if level.n_nodes == 2 else 'to'} {level.n_nodes}"
+    sizes = listed((f"{n:,}" for n in level.sizes), 20)
+    text = f"{level.name.capitalize()}s {span} hold {sizes} samples."
+    unsure = ((level.confidence < UNSURE_BELOW) & (findings.subtypes.flags == OK)).sum()
+    if unsure and f"{level.name}s" not in given_levels(findings):
         text += f" The assignment of {counted(unsure, 'sample')} is unsure."
     return text
+
+
+def _reading(findings: Findings, main: Level, other: Level) -> str:
+    """How a coarser or finer level relates to the main one."""
+    nodes = counted(other.n_nodes, other.name)
+    if stands_apart(findings) and main.name == CLUSTER:
+        return (
+            f"The network model found {nodes}, apart from the clusters. No resampling tested them."
+        )
+    coarse, fine = sorted((main, other), key=lambda level: level.n_nodes)
+    parts = []
+    for node in range(coarse.n_nodes):
+        if len(inside := np.unique(fine.labels[coarse.labels == node])) > 1:
+            kinds = sorted({style.separation(findings, fine, each) for each in inside} - {""})
+            how = f" ({' or '.join(kinds)})" * (bool(kinds) and fine is other)
+            parts.append(f"{coarse.name} {node + 1} holds {numbered(fine.name, inside + 1)}{how}")
+    reading = "finer" if fine is other else "coarser"
+    return f"A {reading} reading has {nodes}: {'; '.join(parts)}."
+
+
+def _gradients(findings: Findings, level: Level) -> str:
+    if (table := findings.gradients) is None:
+        return ""
+    sentences = []
+    for node in table["id"][table["level"] == level.name].unique():
+        falling, rising = gradient_genes(findings, level.name, node, 3)
+        ends = {"rising": rising, "falling": falling}
+        genes = [f"{verb}: {listed(end.index)}" for verb, end in ends.items() if len(end)]
+        sentences.append(f"Towards {level.name} {node}, {'; '.join(genes)}.")
+    return " ".join(sentences)
+
+
+def _set_aside(findings: Findings) -> str:
+    sentences = []
+    if normals := list(findings.summary["dropped"]["samples"].values()).count(NORMAL_TISSUE):
+        sentences.append(
+            f"Set aside {counted(normals, 'sample')} of normal tissue; --keep-normals keeps them."
+        )
+    if outliers := np.sum(findings.subtypes.flags == OUTLIER):
+        sentences.append(
+            f"{counted(outliers, 'outlier')}, flagged in samples.tsv, "
+            f"{'is' if outliers == 1 else 'are'} no subtype, but counted with the nearest."
+        )
+    return " ".join(sentences)
 
 
 def _genes(findings: Findings, partition: str) -> str:
@@ -174,13 +244,7 @@ def _networks(findings: Findings) -> str:
         text = (
             f"{counted(count, 'edge')} among {genes} differ{'s' * (count == 1)} between subgroups."
         )
-    if "cluster" not in findings.samples:
-        return text
-    if summary["n_clusters"] == 1:
-        relation = "The clustering does not confirm them, so treat them as tentative."
-    else:
-        relation = agreement(findings)
-    return f"The network model finds {_nesting(findings)}. {relation} {text}"
+    return text
 
 
 def _survival(findings: Findings, partition: str, tests: pd.DataFrame) -> str | None:
@@ -228,20 +292,27 @@ def _associations(partition: str, tests: pd.DataFrame) -> str | None:
 
 
 def answer(findings: Findings) -> Answer:
-    partition = style.lead_partition(findings)
-    divided = findings.samples[partition].max() > 1
-    opening = _subgroups if partition != "cluster" else _clusters if divided else _no_subtypes
+    main = findings.subtypes.lead if stands_apart(findings) else style.main_level(findings)
     points: dict[str, str | None] = {}
-    if divided:
-        points["Sizes"] = _sizes(findings, partition)
-        points["Genes"] = _genes(findings, partition)
+    if main.n_nodes > 1:
+        points["Sizes"] = _sizes(findings, main)
+    points["Samples"] = _set_aside(findings)
+    for level in style.shown_levels(findings):
+        if level.name != main.name and level.name in LEVELS:
+            points[f"{level.name.capitalize()}s"] = _reading(findings, main, level)
+    points["Gradient"] = _gradients(findings, main)
+    if findings.subtypes.lead.n_nodes > 1:
+        points["Genes"] = _genes(findings, main.name)
     if findings.edges is not None:
         points["Labels"] = _given_labels(findings)
         points["Networks"] = _networks(findings)
     if findings.clinical is not None and findings.annotations is not None:
-        tests = findings.clinical[findings.clinical["partition"] == partition]
+        tests = findings.clinical[findings.clinical["partition"] == main.name]
         withheld = [text for text in findings.summary["warnings"] if NOT_COMPARED.match(text)]
-        compared = _survival(findings, partition, tests)
-        points["Survival"] = " ".join(filter(None, [compared, *withheld[:1]]))
-        points["Clinical"] = _associations(partition, tests)
-    return Answer(*opening(findings), {topic: text for topic, text in points.items() if text})
+        compared = _survival(findings, main.name, tests)
+        differs = (tests["p_value"][tests["test"] == "log-rank"] < SIGNIFICANT).any()
+        caution = survival_caution(findings, main) if differs else ""
+        points["Survival"] = " ".join(filter(None, [compared, caution, *withheld[:1]]))
+        points["Clinical"] = _associations(main.name, tests)
+    opening = _subtypes(findings, main) if main.n_nodes > 1 else _no_subtypes(findings)
+    return Answer(*opening, {topic: text for topic, text in points.items() if text})

@@ -1,9 +1,15 @@
-"""What a section of the page is made of. All text is plain; the template escapes it."""
+"""The blocks of a section, and lists in words. All text is plain; the template escapes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import pandas as pd
 import plotly.graph_objects as go
+
+from heterogene.findings import Findings
+from heterogene.plots import style
+
+SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,3 +55,25 @@ Block = Text | Figures | Table | Bullets
 class Section:
     title: str
     blocks: list[Block]
+
+
+def listed(items: Iterable[object], limit: int = 12) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    names = [str(item) for item in items]
+    if len(names) > limit:
+        names = [*names[: limit - 1], f"{len(names) - limit + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """`cluster 2`, or `clusters 2 and 5`."""
+    members = list(numbers)
+    return f"{noun}{'s' * (len(members) > 1)} {listed(members)}"
+
+
+def genes_with_figures(figures: pd.Series, digits: int = 2) -> str:
+    return ", ".join(f"{gene}\xa0({value:.{digits}f})" for gene, value in figures.items()) or "–"
+
+
+def level_cell(findings: Findings, partition: str, level: int) -> Cell:
+    return Cell(style.level_name(partition, level), style.level_colour(findings, partition, level))

@@ -3,23 +3,32 @@
 import pandas as pd
 
 from heterogene import plots
-from heterogene.clinical.comparison import partitions_of
 from heterogene.clinical.survival import NOT_ESTIMABLE, median_time
 from heterogene.clinical.variables import CATEGORICAL, NUMERIC
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.clinical import leading_variables
-from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
-from heterogene.report.wording import SIGNIFICANT, level_cell, listed
+from heterogene.report.answer import survival_caution
+from heterogene.report.blocks import (
+    SIGNIFICANT,
+    Block,
+    Cell,
+    Figures,
+    Section,
+    Table,
+    Text,
+    level_cell,
+    listed,
+)
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_FIGURES = 30, 4, 4
 
 
-def _distinct_partitions(findings: Findings) -> list[str]:
-    """The partitions, the subtypes first, less any that only renames an earlier one."""
+def _partitions(findings: Findings) -> list[str]:
+    """The partitions, the lead first, less any that only renames an earlier one."""
     first_with: dict[tuple[bytes, bytes], str] = {}
-    lead = style.lead_partition(findings)
-    for name, labels in sorted(partitions_of(findings.samples).items(), key=lambda p: p[0] != lead):
+    lead = findings.subtypes.lead.name
+    for name, labels in sorted(findings.subtypes.partitions().items(), key=lambda p: p[0] != lead):
         members = labels.index.to_numpy().tobytes()
         first_with.setdefault((members, pd.factorize(labels)[0].tobytes()), name)
     return list(first_with.values())
@@ -56,7 +65,8 @@ def _hazards(findings: Findings, partition: str, endpoint: str) -> list[Block]:
             " A ratio is not estimable without events, when all its events come before or after "
             "the others', or when a covariate repeats it."
         )
-    return [Figures(figures, caption)] if figures else []
+    caption += f" {survival_caution(findings, findings.subtypes[style.level_kind(partition)])}"
+    return [Figures(figures, caption.strip())] if figures else []
 
 
 def survival_section(findings: Findings) -> Section:
@@ -65,7 +75,7 @@ def survival_section(findings: Findings) -> Section:
         return Section("Survival", [])
     endpoint = curves["endpoint"].iloc[0]
     drawn = set(zip(curves["partition"], curves["endpoint"], strict=True))
-    lead, *others = (name for name in _distinct_partitions(findings) if (name, endpoint) in drawn)
+    lead, *others = (name for name in _partitions(findings) if (name, endpoint) in drawn)
     caption = "Kaplan-Meier curves. Ticks are censored samples; any bands are 95% intervals."
     readings = [
         note for note in findings.summary["notes"] if note.startswith(f"{endpoint.capitalize()}:")
@@ -85,7 +95,10 @@ def survival_section(findings: Findings) -> Section:
     }
     if figures:
         caption = "Further comparisons, whose p-values are not corrected for their number."
-        blocks.append(Figures(figures, f"{caption} hazard_ratios.tsv has their hazard ratios."))
+        caption += " hazard_ratios.tsv has their hazard ratios."
+        if findings.gradients is not None and len(findings.gradients):
+            caption += " Between graded nodes, these compare stretches of a gradient, not subtypes."
+        blocks.append(Figures(figures, caption))
     return Section("Survival", blocks)
 
 
@@ -96,9 +109,7 @@ def _q_cell(q_value: float) -> Cell:
 
 
 def _test_tables(findings: Findings, tests: pd.DataFrame) -> list[Block]:
-    partitions = [
-        name for name in _distinct_partitions(findings) if name in set(tests["partition"])
-    ]
+    partitions = [name for name in _partitions(findings) if name in set(tests["partition"])]
     q_values = tests.pivot_table("q_value", "variable", "partition")
     lead = pd.concat(tests[tests["partition"] == name] for name in partitions)
     lead = lead.drop_duplicates("variable").sort_values(["q_value", "p_value"], kind="stable")
@@ -147,9 +158,9 @@ def _untested(variables: pd.DataFrame) -> list[Block]:
 def clinical_section(findings: Findings) -> Section:
     if findings.annotations is None or findings.clinical is None:
         return Section("Clinical variables", [])
-    if not partitions_of(findings.samples):
+    if not findings.subtypes.partitions():
         return Section(
-            "Clinical variables", [Text("With one subtype there is nothing to compare.")]
+            "Clinical variables", [Text("With one population there is nothing to compare.")]
         )
     blocks: list[Block] = []
     if len(findings.clinical):
@@ -161,5 +172,10 @@ def clinical_section(findings: Findings) -> Section:
         for number, name in enumerate(leading_variables(findings, _MAX_FIGURES, SIGNIFICANT), 1)
     }
     if figures:
-        blocks.append(Figures(figures, "The variables that follow the subtypes most closely."))
+        blocks.append(
+            Figures(
+                figures,
+                f"The variables that follow the {findings.subtypes.lead.name}s most closely.",
+            )
+        )
     return Section("Clinical variables", blocks)

@@ -2,18 +2,33 @@
 
 from heterogene.core.wording import counted
 from heterogene.findings import Findings
-from heterogene.report.blocks import Block, Bullets, Section, Table, Text
-from heterogene.report.wording import listed
+from heterogene.plots import style
+from heterogene.report.answer import given_levels, stands_apart
+from heterogene.report.blocks import Block, Bullets, Section, Table, Text, listed
 from heterogene.settings import Settings
+from heterogene.subtypes import CLUSTER
 
 _ALWAYS_SHOWN = ("method", "network_method", "transform", "seed")
 _CLUSTERING = {
-    "auto": "SubtypeFinder, which chooses the number of subtypes and the signal genes",
+    "auto": "SubtypeFinder",
     "birclust": "BiRClust, which merges clusters and selects genes by penalising the centroids",
     "mixed": "MixedClust, which combines BiRClust with sparse k-means",
     "sparse-kmeans": "sparse k-means (Witten and Tibshirani)",
     "prclust": "PRclust, which fuses one centroid for each sample",
 }
+_VOTES = "the consensus of k-means and average-linkage clusterings of several panels of genes"
+_MIXTURE = "a mixture of Student-t distributions, chosen by BIC"
+_SEARCH = (
+    "Divisions were proposed by {how}, and each part was searched again with genes chosen there; "
+    "outliers had no say. A division was kept only if simulated single populations did not explain "
+    "it, and each part came back when the genes were chosen again in resamples (its stability is "
+    "the mean Jaccard index). Groups, clusters and subgroups are cuts of that one tree; by default "
+    "the clusters are the stable cut that agrees best with the search's votes."
+)
+_GAPS = (
+    "A division was called distinct if the samples' leave-one-out positions on a discriminant "
+    "between its sides had a gap, and graded otherwise."
+)
 _NETWORKS = {
     "joint": "with a penalty that pools the evidence for each edge across networks",
     "published": "with its published penalties and algorithm",
@@ -50,24 +65,32 @@ def _paragraph(findings: Findings) -> str:
         f"We analysed {summary['n_samples']:,} samples and {counted(summary['n_genes'], 'gene')} "
         f"with heterogene {summary['versions']['heterogene']} (seed {settings['seed']})."
     ]
-    if "cluster" in findings.samples:
+    if CLUSTER in findings.subtypes:
         sentences.append(f"Samples were clustered by {_CLUSTERING[settings['method']]}.")
-        if summary["evidence"]["p_value"] is not None:
+        if findings.tree is not None and settings["method"] == "auto":
             sentences.append(
-                "The existence of subtypes was tested against simulated single populations that "
-                "allow for the correlation between genes, and their stability by resampling."
+                _SEARCH.format(
+                    how=_MIXTURE if summary["evidence"].get("search") == "mixture" else _VOTES
+                )
+            )
+        elif summary["evidence"]["p_value"] is not None:
+            sentences.append(
+                "The existence of subtypes was tested against simulated single populations, and "
+                "their stability by resampling."
             )
         if settings.get("k"):
             sentences.append(f"The number of clusters was fixed at {settings['k']}.")
     if networks := summary["evidence"]["networks"]:
-        genes = counted(findings.n_network_genes, "gene")
+        finds = stands_apart(findings) or CLUSTER not in findings.subtypes
         sentences.append(
-            f"Groups, subgroups and their networks were estimated on {genes} "
-            f"({networks['panel']}) by a hierarchical Gaussian graphical "
-            f"model, {_NETWORKS[settings['network_method']]}."
+            f"{'Groups, subgroups and their networks' if finds else 'Networks'} were estimated on "
+            f"{counted(findings.n_network_genes, 'gene')} ({networks['panel']}) by a hierarchical "
+            f"Gaussian graphical model, {_NETWORKS[settings['network_method']]}."
         )
-        if given := [level for level in ("groups", "subgroups") if settings.get(level)]:
-            sentences.append(f"The {listed(given)} were taken from the clinical table.")
+    if given := given_levels(findings):
+        sentences.append(f"The {listed(given)} were taken from the clinical table.")
+    if findings.gradients is not None and style.shown_levels(findings):
+        sentences.append(_GAPS)
     return " ".join([*sentences, *_clinical_sentences(findings)])
 
 

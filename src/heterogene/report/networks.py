@@ -1,4 +1,4 @@
-"""The sections on groups, subgroups and their networks."""
+"""The section on the networks."""
 
 import pandas as pd
 
@@ -6,41 +6,20 @@ from heterogene import plots
 from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.plots.edges import differing, edges_of, hubs
-from heterogene.plots.networks import FAINTEST, MAX_EDGES
-from heterogene.report.answer import agreement
-from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
-from heterogene.report.wording import SIGNIFICANT, level_cell, listed
-from heterogene.subtypes import SUBGROUP
+from heterogene.plots.networks import FAINTEST, MAX_EDGES, differing, edges_of, hubs
+from heterogene.report.blocks import (
+    Block,
+    Cell,
+    Figures,
+    Section,
+    Table,
+    Text,
+    genes_with_figures,
+    level_cell,
+)
+from heterogene.subtypes import GROUP, SUBGROUP
 
 _HUBS, _DIFFERING = 6, 20
-
-
-def _levels_test(findings: Findings) -> str:
-    test = findings.summary["evidence"]["networks"]
-    if not test or (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
-        return ""
-    if p_value >= SIGNIFICANT:
-        return f"Two levels do not fit clearly better than one ({style.p_text(p_value)})."
-    support = f", judging by the {listed(test['supported_by'])}" if test["supported_by"] else ""
-    return f"Two levels fit better than one ({style.p_text(p_value)}){support}."
-
-
-def tree_section(findings: Findings) -> Section:
-    if (findings.summary["n_subgroups"] or 1) == 1:
-        return Section("Groups and subgroups", [])
-    sentences = ["Subgroups differ in their genes' means or networks, and nest in groups."]
-    if (findings.summary["n_clusters"] or 1) > 1:
-        genes = counted(findings.n_network_genes, "gene")
-        sentences += [
-            f"They are a second view of the cohort, from {genes}.",
-            agreement(findings),
-            "The clusters are among the model's starts, so a match is no independent confirmation.",
-        ]
-    sentences.append(_levels_test(findings))
-    return Section(
-        "Groups and subgroups", [Text(" ".join(sentences)), Figures({"tree": plots.tree(findings)})]
-    )
 
 
 def _panels(findings: Findings, partition: str, levels: list[int], layout: pd.DataFrame) -> Figures:
@@ -60,9 +39,8 @@ def _hub_table(findings: Findings, shown: dict[str, list[int]]) -> Table:
     for partition, levels in shown.items():
         for level in levels:
             edges = edges_of(findings, partition, level)
-            strongest = hubs(edges)["strength"].head(_HUBS).items()
-            names = ", ".join(f"{gene}\xa0({strength:.1f})" for gene, strength in strongest)
-            rows.append([level_cell(findings, partition, level), f"{len(edges):,}", names or "–"])
+            names = genes_with_figures(hubs(edges)["strength"].head(_HUBS), 1)
+            rows.append([level_cell(findings, partition, level), f"{len(edges):,}", names])
     if len(rows) == 1:
         rows[0][0] = "All samples"
     caption = "Hubs are the genes with the largest sum of absolute partial correlations."
@@ -91,21 +69,21 @@ def networks_section(findings: Findings) -> Section:
             f"ones between subgroups (q < 0.1); grey ones are not shown to differ. {key}"
         )
     layout = plots.network_layout(findings)
-    members = findings.samples.groupby("group")["subgroup"].unique()
+    members = findings.samples.groupby(GROUP)[SUBGROUP].unique()
     shown = {
-        "subgroup": [subgroup for subgroups in members for subgroup in sorted(subgroups)],
+        SUBGROUP: [subgroup for subgroups in members for subgroup in sorted(subgroups)],
         # The data cannot tell a group's network from that of its only subgroup.
-        "group": [group for group, subgroups in members.items() if len(subgroups) > 1]
+        GROUP: [group for group, subgroups in members.items() if len(subgroups) > 1]
         * (len(members) > 1),
     }
     blocks: list[Block] = [
         Text(opening),
         Text(key),
-        _panels(findings, "subgroup", shown["subgroup"], layout),
+        _panels(findings, SUBGROUP, shown[SUBGROUP], layout),
     ]
-    if shown["group"]:
+    if shown[GROUP]:
         blocks.append(Text("A group's network is the part that its subgroups share."))
-        blocks.append(_panels(findings, "group", shown["group"], layout))
+        blocks.append(_panels(findings, GROUP, shown[GROUP], layout))
     blocks.append(_hub_table(findings, shown))
 
     if count := len(differing(findings)):

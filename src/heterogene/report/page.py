@@ -9,14 +9,21 @@ from heterogene.findings import Findings
 from heterogene.report.answer import answer
 from heterogene.report.clinical import clinical_section, survival_section
 from heterogene.report.methods import methods_section
-from heterogene.report.networks import networks_section, tree_section
-from heterogene.report.subtypes import evidence_section, genes_section, map_section
+from heterogene.report.networks import networks_section
+from heterogene.report.subtypes import (
+    evidence_section,
+    genes_section,
+    gradients_section,
+    map_section,
+    tree_section,
+)
 
 _SECTIONS = (
+    tree_section,
+    gradients_section,
     evidence_section,
     map_section,
     genes_section,
-    tree_section,
     networks_section,
     survival_section,
     clinical_section,

@@ -1,66 +1,130 @@
-"""The sections on the subtypes: evidence, map and genes."""
+"""The sections on the subtypes: tree, gradients, evidence, map and genes."""
 
 import pandas as pd
 
 from heterogene import plots
+from heterogene.clustering.finder.division import LEAST_STABILITY
 from heterogene.findings import Findings
 from heterogene.plots import style
 from heterogene.plots.clinical import leading_variables
 from heterogene.plots.samples import MAX_POINTS, UNSURE_BELOW, components
-from heterogene.plots.support import MEASURES
-from heterogene.report.answer import STABLE
-from heterogene.report.blocks import Block, Cell, Figures, Section, Table, Text
-from heterogene.report.wording import SIGNIFICANT, level_cell
+from heterogene.report.answer import STABLE, gradient_genes, stands_apart
+from heterogene.report.blocks import (
+    SIGNIFICANT,
+    Block,
+    Cell,
+    Figures,
+    Section,
+    Table,
+    Text,
+    genes_with_figures,
+    level_cell,
+    listed,
+)
+from heterogene.subtypes import LEVELS, OK, Level
 
 _MARKERS_SHOWN, _SETS_SHOWN = 6, 4
 
 
-def _cluster_table(findings: Findings) -> Table:
-    samples, stability = findings.samples, findings.summary["evidence"].get("stability")
+def _levels_test(findings: Findings) -> str:
+    test = findings.summary["evidence"]["networks"]
+    if not test or (p_value := test.get("p_value")) is None or findings.summary["n_groups"] == 1:
+        return ""
+    if p_value >= SIGNIFICANT:
+        return f"Two levels do not fit clearly better than one ({style.p_text(p_value)})."
+    support = f", judging by the {listed(test['supported_by'])}" if test["supported_by"] else ""
+    return f"Two levels fit better than one ({style.p_text(p_value)}){support}."
+
+
+def _node_table(findings: Findings, levels: list[Level]) -> Table:
     rows: list[list[Cell | str]] = []
-    for cluster, confidence in samples.groupby("cluster")["cluster_confidence"]:
-        rows.append(
-            [
-                level_cell(findings, "cluster", cluster),
-                f"{len(confidence):,}",
-                f"{len(confidence) / len(samples):.0%}",
-                f"{confidence.mean():.2f}",
-                f"{(confidence < UNSURE_BELOW).sum():,}",
-                *([f"{stability[cluster - 1]:.2f}"] if stability else []),
-            ]
+    for level in levels:
+        for node, stability in enumerate(style.stabilities(findings, level)):
+            confidence = level.confidence[(level.labels == node) & (findings.subtypes.flags == OK)]
+            rows.append(
+                [
+                    level_cell(findings, level.name, node + 1),
+                    f"{level.sizes[node]:,}",
+                    f"{confidence.mean():.2f}" if len(confidence) else "–",
+                    f"{(confidence < UNSURE_BELOW).sum():,}",
+                    "–" if pd.isna(stability) else f"{stability:.2f}",
+                    style.separation(findings, level, node) or "–",
+                ]
+            )
+    return Table(
+        ["", "Samples", "Mean confidence", "Unsure samples", "Stability", "Separation"],
+        rows,
+        f"A sample is unsure when its confidence is below {UNSURE_BELOW}. Stability is how well a "
+        f"node comes back when the samples are resampled, from 0 to 1; below {STABLE}, it is "
+        "tentative. An only child has its parent's separation. A dash was not measured.",
+        numeric=range(1, 5),
+    )
+
+
+def tree_section(findings: Findings) -> Section:
+    if not (levels := style.shown_levels(findings)):
+        return Section("The tree", [])
+    tree, sentences = findings.subtypes, []
+    if stands_apart(findings):
+        sentences.append(
+            "This result was saved by release 0.1, which found the groups and subgroups apart from "
+            "the clusters. They need not nest in them, and the figure leaves the clusters out."
         )
-    header = ["", "Samples", "Share", "Mean confidence", "Unsure samples", "Stability"]
-    caption = f"A sample is unsure when its confidence is below {UNSURE_BELOW}."
-    if stability:
-        caption += (
-            " Stability is how well a cluster comes back when the samples are resampled, from 0 "
-            f"to 1; below {STABLE}, it is tentative."
-        )
-    return Table(header[: len(rows[0])], rows, caption, numeric=range(1, 6))
+    sentences += [
+        f"The {level.name}s are the same as the {level.parent}s."
+        for level in tree.levels
+        if level.parent in LEVELS and level.n_nodes == tree[level.parent].n_nodes > 1
+    ]
+    caption = (
+        "A thick line leads to a distinct node, which a gap parts from its siblings, and a dashed "
+        "line to a graded one, which is a stretch of a continuum."
+    ) * (findings.gradients is not None)
+    text = " ".join([*sentences, _levels_test(findings)]).strip()
+    figure = Figures({"tree": plots.tree(findings)}, caption)
+    return Section("The tree", [*[Text(text)] * bool(text), figure, _node_table(findings, levels)])
+
+
+def gradients_section(findings: Findings) -> Section:
+    if findings.gradients is None or findings.gradients.empty:
+        return Section("Gradients", [])
+    ends = list(findings.gradients[["level", "id"]].drop_duplicates().itertuples(index=False))
+    width = style.HALF_WIDTH if len(ends) > 1 else style.FULL_WIDTH
+    figures = {
+        f"gradient-{level}-{node}": plots.gradient(findings, node, level, width=width)
+        for level, node in ends
+    }
+    rows: list[list[Cell | str]] = []
+    for level, node in ends:
+        sides = gradient_genes(findings, level, node, _MARKERS_SHOWN)
+        rows.append([level_cell(findings, level, node), *map(genes_with_figures, sides)])
+    opening = (
+        "No gap was found between graded siblings, so a position says more than a label. Each "
+        "gradient runs from a node's siblings towards it; gradients.tsv has every position."
+    )
+    caption = "With each gene's absolute correlation with the position; genes.tsv has all."
+    table = Table(["Towards", "High at the left end", "High at the right end"], rows, caption)
+    return Section("Gradients", [Text(opening), Figures(figures), table])
 
 
 def evidence_section(findings: Findings) -> Section:
-    blocks: list[Block] = []
-    if findings.evidence is not None:
-        meanings = [text for name, (_, text) in MEASURES.items() if name in findings.evidence]
-        caption = " ".join(["The dotted line marks the number reported.", *filter(None, meanings)])
-        if findings.summary["n_clusters"] == 1:
-            caption += " Even one population can be cut so that a measure peaks above 1 cluster."
-        else:
-            caption += (
-                " Numbers that score about as well are fair readings too; the option --k picks one."
-            )
-        blocks.append(Figures({"evidence": plots.evidence(findings)}, caption))
-    if (findings.summary["n_clusters"] or 1) > 1:
-        blocks.append(_cluster_table(findings))
-    return Section("Evidence", blocks)
+    if findings.evidence is None:
+        return Section("Evidence", [])
+    meaning = (
+        "Support is the one criterion, and its peak is the answer unless --k gives another. It is "
+        "how well a cut of the tree matches the search's votes, or 0 if the cut is forced or has "
+        f"a cluster with a stability under {LEAST_STABILITY}."
+        if "support" in findings.evidence
+        else "Release 0.1 chose it by more than these measures, so it need not be at a peak."
+    )
+    caption = f"The dotted line marks the number reported. {meaning}"
+    return Section("Evidence", [Figures({"evidence": plots.evidence(findings)}, caption)])
 
 
 def map_section(findings: Findings) -> Section:
     if findings.embedding is None:
         return Section("Samples", [])
     caption, figures = "Each point is a sample.", {}
-    if findings.samples[style.lead_partition(findings)].max() > 1:
+    if findings.subtypes.lead.n_nodes > 1:
         caption = "Each point is a sample; hollow ones are unsure."
         if components(findings).shape[1] > 2:
             figures = {
@@ -68,7 +132,7 @@ def map_section(findings: Findings) -> Section:
                 for name, parted in (("sample-map", False), ("sample-map-parted", True))
             }
             caption += (
-                " The right view is chosen to part the subtypes, so it makes any division look "
+                " The right view is chosen to part the labels, so it makes any division look "
                 "cleaner than it is; on the left, real subtypes can overlap."
             )
     if len(findings.samples) > MAX_POINTS:
@@ -81,9 +145,7 @@ def _marker_table(findings: Findings, markers: pd.DataFrame, partition: str) -> 
     def strongest(level: int, direction: str) -> str:
         rows = markers[(markers["cluster"] == level) & (markers["direction"] == direction)]
         shown = rows.head(_MARKERS_SHOWN if direction == "up" else _MARKERS_SHOWN // 2)
-        return (
-            ", ".join(f"{r.gene}\xa0({abs(r.effect_size):.1f})" for r in shown.itertuples()) or "–"
-        )
+        return genes_with_figures(shown.set_index("gene")["effect_size"].abs(), 1)
 
     return Table(
         ["", "Higher than in the other samples", "Lower"],
@@ -124,7 +186,7 @@ def _enrichment(findings: Findings, table: pd.DataFrame, partition: str) -> Bloc
 
 
 def genes_section(findings: Findings) -> Section:
-    partition = style.lead_partition(findings)
+    partition = findings.subtypes.lead.name
     divided = findings.samples[partition].max() > 1
     blocks: list[Block] = []
     if findings.expression is not None and findings.expression.shape[1]:
