@@ -68,7 +68,7 @@ def test_survival_known_for_one_subtype_only():
         (
             {"graded": (1, 2), "k": 2, "stages": ("networks",)},
             "No distinct",
-            "subgroups' borders",
+            "differ in their networks",
         ),
     ],
 )
@@ -84,6 +84,17 @@ def test_clusters_that_were_asked_for_are_no_finding():
     assert answer(findings).headline == "3 clusters in 90 samples, as requested"
     assert "no distinct subtypes" in answer(findings).certainty
     assert "One population could give" in answer(findings).certainty
+
+
+@pytest.mark.parametrize(
+    ("settings", "headline"),
+    [({"subgroups": "type"}, "as given"), ({"network_method": "published"}, "in 90 samples")],
+)
+def test_the_methods_credit_no_search_that_did_not_make_the_tree(settings, headline):
+    findings = made_up(clinical=False)
+    findings.summary["settings"] |= settings
+    assert answer(findings).headline.endswith(headline)
+    assert "SubtypeFinder" not in render_report(findings)
 
 
 def with_tree(**levels):

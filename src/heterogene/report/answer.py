@@ -41,6 +41,14 @@ def stands_apart(findings: Findings) -> bool:
     return sum(level.parent is None for level in findings.subtypes.levels) > 1
 
 
+def clustering_method(findings: Findings) -> str | None:
+    """The `--method` that made the clusters; None if the user or the network model did."""
+    settings = findings.summary["settings"]
+    overruled = settings.get("subgroups") or settings["network_method"] == "published"
+    is_used = stands_apart(findings) or (CLUSTER in findings.subtypes and not overruled)
+    return settings["method"] if is_used else None
+
+
 def graded_parts(findings: Findings, level: Level) -> list[list[int]]:
     """The sets of a level's nodes, from 1, that no gap parts."""
     if findings.gradients is None:
@@ -70,10 +78,10 @@ def gradient_genes(findings: Findings, level: str, node: int, count: int) -> lis
 
 def _no_subtypes(findings: Findings) -> tuple[str, str]:
     summary = findings.summary
-    samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"].get("p_value")
+    samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"]["p_value"]
     if summary["settings"].get("k"):
         return f"One cluster of {samples}, as requested", "The data were not allowed to choose."
-    if CLUSTER not in findings.subtypes:
+    if clustering_method(findings) is None:
         return (
             f"No evidence of subgroups in {samples}",
             "One network fits the cohort best. That does not rule out rare or subtle subgroups.",
@@ -98,6 +106,11 @@ def _separation(findings: Findings, level: Level) -> tuple[str, list[str]]:
     if findings.gradients is None:
         return f"{nodes} in {samples}", ["They may be slices of a gradient: no gap was tested for."]
     tree, count = findings.subtypes, findings.summary["n_distinct"]
+    if count == 1 and (level.name != CLUSTER or clustering_method(findings) is None):
+        return (
+            f"No distinct subtypes: {level.n_nodes} graded {level.name}s in {samples}",
+            ["No gap was found. They may be slices of a gradient, or differ in their networks."],
+        )
     if count == 1:
         return (
             f"No distinct subtypes: a gradient, cut into {level.n_nodes} graded {level.name}s",
@@ -123,7 +136,7 @@ def _subtypes(findings: Findings, level: Level) -> tuple[str, str]:
     headline, sentences = _separation(findings, level)
     if noun != CLUSTER and CLUSTER in findings.subtypes:
         sentences.insert(0, f"The samples form one cluster, which only the {noun}s divide.")
-    elif noun == CLUSTER and p_value is None:
+    elif clustering_method(findings) not in (None, "auto"):
         sentences.append(f"This method can divide even a single population. {_UNTESTED}")
     elif p_value is not None and p_value >= SIGNIFICANT:
         sentences.append(
@@ -141,12 +154,12 @@ def _subtypes(findings: Findings, level: Level) -> tuple[str, str]:
         sentences.append(f"Every {noun} comes back under resampling.")
     if given := given_levels(findings):
         sentences.append(f"The {listed(given)} were given.")
-    if summary["settings"].get("k") and noun == CLUSTER:
+    if summary["settings"].get("k") and noun == CLUSTER and clustering_method(findings):
         headline = f"{level.n_nodes} clusters in {samples}, as requested"
         if findings.gradients is not None:
             count = summary["n_distinct"]
             sentences.insert(0, f"The data show {count if count > 1 else 'no'} distinct subtypes.")
-    elif f"{noun}s" in given:
+    elif "subgroups" in given and not stands_apart(findings):
         headline = f"{counted(level.n_nodes, noun)} in {samples}, as given"
     return headline, " ".join(sentences)
 
@@ -239,12 +252,9 @@ def _networks(findings: Findings) -> str:
         found = counted(len(style.required(edges, "networks")), "edge")
         return f"One network for the whole cohort, with {found} among {genes}."
     count = len(differing(findings))
-    text = f"No edge among {genes} is shown to differ between subgroups."
-    if count:
-        text = (
-            f"{counted(count, 'edge')} among {genes} differ{'s' * (count == 1)} between subgroups."
-        )
-    return text
+    if count == 0:
+        return f"No edge among {genes} is shown to differ between subgroups."
+    return f"{counted(count, 'edge')} among {genes} differ{'s' * (count == 1)} between subgroups."
 
 
 def _survival(findings: Findings, partition: str, tests: pd.DataFrame) -> str | None:

@@ -3,10 +3,9 @@
 from heterogene.core.wording import counted
 from heterogene.findings import Findings
 from heterogene.plots import style
-from heterogene.report.answer import given_levels, stands_apart
+from heterogene.report.answer import clustering_method, given_levels, stands_apart
 from heterogene.report.blocks import Block, Bullets, Section, Table, Text, listed
 from heterogene.settings import Settings
-from heterogene.subtypes import CLUSTER
 
 _ALWAYS_SHOWN = ("method", "network_method", "transform", "seed")
 _CLUSTERING = {
@@ -16,8 +15,11 @@ _CLUSTERING = {
     "sparse-kmeans": "sparse k-means (Witten and Tibshirani)",
     "prclust": "PRclust, which fuses one centroid for each sample",
 }
-_VOTES = "the consensus of k-means and average-linkage clusterings of several panels of genes"
-_MIXTURE = "a mixture of Student-t distributions, chosen by BIC"
+_PROPOSALS = {
+    "consensus": "the consensus of k-means and average-linkage clusterings of several gene panels",
+    "mixture": "a mixture of Student-t distributions, chosen by BIC",
+    None: "a search inside each given group",
+}
 _SEARCH = (
     "Divisions were proposed by {how}, and each part was searched again with genes chosen there; "
     "outliers had no say. A division was kept only if simulated single populations did not explain "
@@ -65,14 +67,10 @@ def _paragraph(findings: Findings) -> str:
         f"We analysed {summary['n_samples']:,} samples and {counted(summary['n_genes'], 'gene')} "
         f"with heterogene {summary['versions']['heterogene']} (seed {settings['seed']})."
     ]
-    if CLUSTER in findings.subtypes:
-        sentences.append(f"Samples were clustered by {_CLUSTERING[settings['method']]}.")
-        if findings.tree is not None and settings["method"] == "auto":
-            sentences.append(
-                _SEARCH.format(
-                    how=_MIXTURE if summary["evidence"].get("search") == "mixture" else _VOTES
-                )
-            )
+    if method := clustering_method(findings):
+        sentences.append(f"Samples were clustered by {_CLUSTERING[method]}.")
+        if findings.tree is not None and method == "auto":
+            sentences.append(_SEARCH.format(how=_PROPOSALS[summary["evidence"].get("search")]))
         elif summary["evidence"]["p_value"] is not None:
             sentences.append(
                 "The existence of subtypes was tested against simulated single populations, and "
@@ -81,12 +79,14 @@ def _paragraph(findings: Findings) -> str:
         if settings.get("k"):
             sentences.append(f"The number of clusters was fixed at {settings['k']}.")
     if networks := summary["evidence"]["networks"]:
-        finds = stands_apart(findings) or CLUSTER not in findings.subtypes
+        finds = stands_apart(findings) or not (method or settings.get("subgroups"))
         sentences.append(
             f"{'Groups, subgroups and their networks' if finds else 'Networks'} were estimated on "
             f"{counted(findings.n_network_genes, 'gene')} ({networks['panel']}) by a hierarchical "
             f"Gaussian graphical model, {_NETWORKS[settings['network_method']]}."
         )
+        if method == "auto" and not finds:
+            sentences.append("It added subgroups only where they came back under resampling.")
     if given := given_levels(findings):
         sentences.append(f"The {listed(given)} were taken from the clinical table.")
     if findings.gradients is not None and style.shown_levels(findings):
