@@ -6,7 +6,7 @@ from sklearn.metrics import euclidean_distances
 from heterogene.core.arrays import Floats, Mask
 
 _WILD = 3.0  # times an ordinary sample's distance from the centre
-_ODD, _ODD_DEVIATIONS = np.log(1.3), 5.0
+_ODD, _ODD_DEVIATIONS = np.log(1.3), 7.0
 
 
 def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float | None = None) -> Mask:

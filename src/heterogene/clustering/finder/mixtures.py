@@ -1,9 +1,11 @@
 """Subtypes by likelihood, where a few components and independent noise are all that there is.
 
-Votes go by distance, so they cannot see classes that lie side by side along a strong factor.
+Votes go by distance, so they cannot see classes that lie side by side along a strong factor,
+or that differ in their level.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from heterogene.clustering.finder.screening import MAIN_PANEL, informative, leav
 from heterogene.clustering.finder.working_set import FEW_GENES
 from heterogene.core.arrays import Floats, Ints
 from heterogene.numerics.components import components_above_noise, half_whitened, principal_axes
+from heterogene.numerics.gaps import distinct_parts
 from heterogene.numerics.kmeans import kmeans
 from heterogene.numerics.merging import MOVES_TRIED, best_merge, ward_costs
 from heterogene.numerics.mixtures import StudentMixture, fit_mixture
@@ -20,6 +23,18 @@ from heterogene.numerics.standardising import standardise, unit_columns
 _MOST_COMPONENTS = 25
 _CHANCE_GENES = 3  # as many can pass the screen by luck
 _SHORT_LIST = 50
+# The share of the variance that lies in the samples' mean levels, which votes take out.
+_MUCH_LEVEL = 0.1
+
+
+@dataclass(frozen=True)
+class Mixtures:
+    """The best mixture's `labels`, on `axes` of the `genes`, and the `bic` of each K."""
+
+    genes: Ints
+    axes: Floats
+    labels: Ints
+    bic: dict[int, float]
 
 
 def _most_components(n_samples: int) -> int:
@@ -47,7 +62,23 @@ def adequate_genes(Y: Floats) -> Ints | None:
     return None
 
 
-def best_mixtures(Y: Floats, largest: int, seed: int) -> tuple[Floats, dict[int, StudentMixture]]:
+def trusted_mixture(Y: Floats, adequate: Ints | None, largest: int, seed: int) -> Mixtures | None:
+    """The mixtures, if they see what votes cannot. `adequate` is the result of `adequate_genes`."""
+    level_share = Y.mean(axis=1).var() / Y.var(axis=0).mean()
+    if adequate is None and level_share < _MUCH_LEVEL:
+        return None
+    genes = _screened(Y)[-1] if adequate is None else adequate
+    axes, path = _best_mixtures(Y[:, genes], largest, seed)
+    bic = {k: mixture.bic - path[1].bic for k, mixture in path.items()}
+    labels = np.unique(path[max(bic, key=bic.__getitem__)].labels, return_inverse=True)[1]
+    # Where the model leaves more than noise, only gaps between all of its clusters vouch for it.
+    is_trusted = _has_sharp_peak(path) and (
+        adequate is not None or 0 < distinct_parts(Y[:, genes] @ axes, labels).max() == labels.max()
+    )
+    return Mixtures(genes, axes, labels, bic) if is_trusted else None
+
+
+def _best_mixtures(Y: Floats, largest: int, seed: int) -> tuple[Floats, dict[int, StudentMixture]]:
     """The axes that rise above the noise, and on them a mixture of each K, by splits and merges."""
     most = _most_components(len(Y))
     width = components_above_noise(Y, most) + 2
@@ -67,12 +98,25 @@ def best_mixtures(Y: Floats, largest: int, seed: int) -> tuple[Floats, dict[int,
     return axes, path
 
 
+def _has_sharp_peak(path: dict[int, StudentMixture]) -> bool:
+    """Whether the last cluster that BIC accepts gains twice what the next ones would.
+
+    Where the gains only dwindle, the mixture is tiling a gradient, and its K means little.
+    """
+    k = max(path, key=lambda k: path[k].bic)
+    gains = np.diff([mixture.log_likelihood for mixture in path.values()])
+    charge = gains[0] - (path[2].bic - path[1].bic)
+    return k == 1 or bool(
+        gains[k - 2] > 2 * (gains[k - 1 : k + 1].mean() if k < len(path) else charge)
+    )
+
+
 def mixture_resample(seed: int, Y: Floats, largest: int) -> Resample:
     """The clusters of each K in one resample, whose genes are chosen again."""
     rows = draw_resample(len(Y), seed)
     drawn = standardise(Y[rows], per_gene=False).values
     drawn = drawn[:, drawn.any(axis=0)] if drawn.any() else np.eye(len(rows))
-    path = best_mixtures(drawn[:, _screened(drawn)[0]], largest, seed)[1]
+    path = _best_mixtures(drawn[:, _screened(drawn)[0]], largest, seed)[1]
     return Resample.of(rows, (mixture.labels for mixture in path.values()))
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from heterogene.clustering.finder.classifier import SubtypeClassifier
-from heterogene.clustering.finder.mixtures import adequate_genes, best_mixtures, mixture_resample
+from heterogene.clustering.finder.mixtures import adequate_genes, mixture_resample, trusted_mixture
 from heterogene.clustering.finder.significance import subtype_p_value
 from heterogene.clustering.finder.votes import COMPONENTS, PANEL_SIZES, cast_ballot, module_weights
 from heterogene.clustering.finder.working_set import FEW_GENES, WorkingSet
@@ -57,16 +57,15 @@ def search(working: WorkingSet, largest: int, options: Options, always: bool) ->
     """Up to `largest` clusters. None for one population, unless the search is `always` wanted."""
     Y, seed = working.values, options.seed
     genes = adequate_genes(Y)
-    p_value = subtype_p_value(Y, genes, seed, options.n_jobs)
+    # Inside a cohort many nodes are tested, and each must beat all of its frames.
+    p_value = subtype_p_value(Y, genes, 199 if always else 39, seed, options.n_jobs)
     if p_value >= SIGNIFICANCE_LEVEL and not always:
         return None
     seeds, bic = spawn_seeds(seed, options.n_resamples), None
-    if genes is not None:
-        loadings, path = best_mixtures(Y[:, genes], largest, seed)
-        bic = {k: mixture.bic - path[1].bic for k, mixture in path.items()}
-        labels = path[max(bic, key=bic.__getitem__)].labels
+    if mixtures := trusted_mixture(Y, genes, largest, seed):
+        genes, loadings, labels, bic = mixtures.genes, mixtures.axes, mixtures.labels, mixtures.bic
         together = (labels[:, None] == labels).astype(float)
-        finest = min(largest, labels.max() + 3)
+        finest = min(largest, labels.max() + 2)
         resamples = run_attempts(
             mixture_resample, seeds, Y, finest, n_jobs=options.n_jobs, label="Resampling"
         )

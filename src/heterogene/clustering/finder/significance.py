@@ -29,7 +29,6 @@ from heterogene.numerics.standardising import unit_columns
 
 _COMPONENTS = 10
 _GENES_PER_COMPONENT = 100
-_NULL_FRAMES = 199
 _BATCHES = 8
 _LEAST_SKEWNESS, _SLIGHT_SKEWNESS, _MOST_SKEWNESS = 0.3, 0.5, 2.0
 # Skew passes for clusters more easily as a cohort grows, so both of these grow with it.
@@ -46,9 +45,9 @@ class _Null:
 
 
 def subtype_p_value(
-    Y: Floats, adequate: Ints | None, seed: int, n_jobs: int | None = None
+    Y: Floats, adequate: Ints | None, n_frames: int, seed: int, n_jobs: int | None = None
 ) -> float:
-    """The Monte Carlo p-value, from 1/200 up, of centred genes in falling order of variance.
+    """The p-value of centred genes, in falling order of variance, against `n_frames`.
 
     `adequate` holds the genes whose components leave only noise, if any do.
     """
@@ -70,7 +69,7 @@ def subtype_p_value(
     most = _MOST_SKEWNESS if is_simple else slight
     skewness = np.minimum(_skewness(frames[0][:, :width]), most)
     null = _Null(n, width, min(n_leading, width), skewness)
-    batches = np.array_split(spawn_seeds(seed, _NULL_FRAMES), _BATCHES)
+    batches = np.array_split(spawn_seeds(seed, n_frames), _BATCHES)
     nulls = run_tasks(_probe_nulls, batches, null, n_jobs=n_jobs, label="Testing for subtypes")
     observed = (probe(frame[:, :width].copy(), null.n_leading) for frame in frames)
     return max(_p_value(probes, np.vstack(nulls)) for probes in observed)

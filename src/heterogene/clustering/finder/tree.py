@@ -13,7 +13,7 @@ from heterogene.clustering.finder.switches import cuts_across, narrow_switches
 from heterogene.clustering.finder.working_set import WorkingSet
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.errors import InputError
-from heterogene.numerics.gaps import Merge, merge_order, separation
+from heterogene.numerics.gaps import merge_order, separation
 from heterogene.numerics.kmeans import kmeans
 from heterogene.numerics.recurrence import recurrence
 from heterogene.numerics.standardising import unit_rows
@@ -27,12 +27,14 @@ class Node:
     """The `members` of a node among all samples, and the search whose split made it.
 
     `within` is the node that was searched, and `is_distinct` whether a gap parts it from its twin.
+    If none does, `continuum` has all the samples from which no gap parts it.
     """
 
     members: Mask
     search: Search
     within: "Node | None" = None
     is_distinct: bool = False
+    continuum: Mask | None = None
 
     @cached_property
     def recurrence(self) -> tuple[float, Floats]:
@@ -90,16 +92,33 @@ class Tree:
 
     def branch(self, node: Node, found: Search, classifier: SubtypeClassifier) -> list[Split]:
         """Divide a leaf, and give the splits that lead to its children, coarsest first."""
-        coordinates = self.coordinates if node is self.root else _projected(self.X, node, found)
+        coordinates = (
+            self.coordinates if node is self.root else _projected(self.X, node.members, found)
+        )
         children = self.apply(node, classifier, coordinates)
 
-        def split(merge: Merge) -> Split:
-            sides = (np.isin(children, list(side)) for side in (merge.first, merge.second))
-            first, second = (Node(side, found, node, merge.is_gap) for side in sides)
-            return Split(first, second, merge.distance)
-
-        merges = merge_order(found.coordinates, children[found.working.rows])
-        return [split(merge) for merge in reversed(merges)]
+        # Two ends of a bent gradient can share a node, so what lies between them must have a say.
+        Z, labels = found.coordinates, children[found.working.rows]
+        continuum = node.members if node.continuum is None else node.continuum
+        outside = np.isin(np.arange(len(self.X)), self.root.search.working.rows) & ~node.members
+        if (outside & continuum).any():
+            bridge = _projected(self.X, outside & continuum, found)
+            Z, labels = (
+                np.vstack([Z, bridge]),
+                np.r_[labels, classifier.posterior(bridge).argmax(1)],
+            )
+        splits, around = [], dict[frozenset[int], Mask]()
+        for merge in reversed(merge_order(Z, labels)):
+            own = around.get(merge.first | merge.second, continuum)
+            sides = []
+            for side in (merge.first, merge.second):
+                members = np.isin(children, list(side))
+                around[side] = members if merge.is_gap else own
+                sides.append(
+                    Node(members, found, node, merge.is_gap, None if merge.is_gap else own)
+                )
+            splits.append(Split(sides[0], sides[1], merge.distance))
+        return splits
 
     def force(self, count: int) -> None:
         """Halve the leaves that spread most, whatever the evidence, until there are `count`."""
@@ -118,8 +137,8 @@ class Tree:
             self.splits.append(Split(next(sides), next(sides), distance))
 
 
-def _projected(X: Floats, node: Node, found: Search) -> Floats:
-    rows = np.flatnonzero(node.members)
+def _projected(X: Floats, members: Mask, found: Search) -> Floats:
+    rows = np.flatnonzero(members)
     blocks = row_blocks((len(rows), X.shape[1]))
     return np.vstack([found.undivided.project(X[rows[block]]) for block in blocks])
 
@@ -178,7 +197,7 @@ def _first_division(
     found = search(working, largest, options, always=True)
     assert found is not None
     root, together = Node(np.ones(len(X), dtype=bool), found), found.together
-    tree = Tree(X, root, _projected(X, root, found), np.zeros(len(X), np.int64))
+    tree = Tree(X, root, _projected(X, root.members, found), np.zeros(len(X), np.int64))
     if found.p_value < SIGNIFICANCE_LEVEL:
         together = respecting_gaps(found, largest, smallest)
         if classifier := divide(found, together, largest, smallest, LEAST_STABILITY):

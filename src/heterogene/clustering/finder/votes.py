@@ -13,6 +13,7 @@ from heterogene.clustering.finder.screening import most_variable
 from heterogene.clustering.nearest import closeness
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.labels import cluster_means
+from heterogene.errors import InputError
 from heterogene.numerics.components import principal_axes
 from heterogene.numerics.kmeans import kmeans
 from heterogene.numerics.merging import cut_tree
@@ -42,6 +43,8 @@ def module_weights(Y: Floats) -> Floats:
 def cast_ballot(seed: int, Y: Floats, weights: Floats, largest: int, euclidean: bool) -> Ballot:
     """Cluster a resample in each view, for each K. The other samples join their nearest centre."""
     rows = draw_resample(len(Y), seed)
+    if not np.ptp(Y[rows], axis=0).any():
+        raise InputError("A resample has only copies of one sample.")
     ks = np.arange(2, min(largest, len(rows) - 1) + 1)
     partitions, strengths = [], []
     for Z in _views(Y, weights, rows, euclidean):
@@ -76,9 +79,7 @@ def _panels(Y: Floats, weights: Floats, rows: Ints) -> Iterator[Floats]:
 
 def _views(Y: Floats, weights: Floats, rows: Ints, euclidean: bool) -> Iterator[Floats]:
     """Each panel's components twice: as they are, and tempered so that no one gradient rules."""
-    for panel in _panels(
-        Y if np.ptp(Y[rows], axis=0).any() else Y + np.eye(*Y.shape), weights, rows
-    ):
+    for panel in _panels(Y, weights, rows):
         if not euclidean:
             panel = panel - panel.mean(axis=1, keepdims=True)
         scores = (panel @ principal_axes(panel[rows], COMPONENTS)).astype(np.float64)
