@@ -26,7 +26,10 @@ _NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class Merge:
-    """Two sets of clusters, their distance in standard deviations, and whether a gap parts them."""
+    """Two sets of clusters, and whether a gap parts them.
+
+    Their `distance` is that of their centres across a gap, and else in standard deviations.
+    """
 
     first: frozenset[int]
     second: frozenset[int]
@@ -70,12 +73,12 @@ def _valley_p_value(places: Floats, side: Mask, depth: float) -> float:
 
 
 def _near_the_border(Z: Floats, side: Mask) -> Mask:
-    """The half of each side that is nearest to the other, or all of a small side."""
+    """The quarter of each side that is nearest to the other, or all of a small side."""
     near = np.zeros(len(Z), dtype=bool)
     for own in (side, ~side):
         across = np.sort(cdist(Z[own], Z[~own], "sqeuclidean"))[:, :_NEIGHBOURS].mean(axis=1)
         within = np.sort(cdist(Z[own], Z[own], "sqeuclidean"))[:, 1 : _NEIGHBOURS + 1].mean(axis=1)
-        count = max(2 * _NEIGHBOURS, own.sum() // 2)
+        count = max(2 * _NEIGHBOURS, own.sum() // 4)
         near[np.flatnonzero(own)[np.argsort(across - within)[:count]]] = True
     return near
 
@@ -100,7 +103,10 @@ def merge_order(Z: Floats, labels: Ints) -> list[Merge]:
     @cache
     def compare(first: frozenset[int], second: frozenset[int]) -> Merge:
         rows = np.isin(labels, list(first | second))
-        return Merge(first, second, *separation(Z[rows], np.isin(labels[rows], list(first))))
+        pair, side = Z[rows], np.isin(labels[rows], list(first))
+        distance = np.linalg.norm(pair[side].mean(axis=0) - pair[~side].mean(axis=0))
+        deviations, is_gap = separation(pair, side)
+        return Merge(first, second, float(distance) if is_gap else deviations, is_gap)
 
     parts, merges = [frozenset([int(label)]) for label in np.unique(labels)], []
     while len(parts) > 1:

@@ -46,15 +46,12 @@ def evidence(tree: Tree, together: Floats) -> pd.DataFrame:
 
 
 def _n_groups(tree: Tree, k: int) -> int:
-    """The distinct classes, if some of the k clusters are graded; else the clearest firm cut."""
+    """The distinct classes, if some of the k clusters are graded; else the coarsest firm cut."""
     splits = tree.splits[: k - 1]
     n_distinct = 1 + sum(np.cumprod([split.first.is_distinct for split in splits], dtype=int))
     if 1 < n_distinct < k:
         return int(n_distinct)
-    firm = [g for g in range(2, k) if _least_stability(tree.cut(g)) >= FIRM]
-    return max(
-        firm, key=lambda g: splits[g - 2].distance / max(splits[g - 1].distance, 1), default=k
-    )
+    return next((g for g in range(2, k) if _least_stability(tree.cut(g)) >= FIRM), k)
 
 
 def report_levels(tree: Tree, k: int) -> tuple[tuple[Level, ...], TreeClassifier]:

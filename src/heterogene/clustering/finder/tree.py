@@ -51,7 +51,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Split:
-    """One node becomes two, which lie `distance` standard deviations apart."""
+    """One node becomes two, at the `distance` of their `Merge`."""
 
     first: Node
     second: Node
