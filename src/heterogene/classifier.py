@@ -1,5 +1,6 @@
 """Assigns a sample to a tree of subtypes, one division after another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -42,9 +43,12 @@ class TreeClassifier:
 
     def descend(self, X: Floats) -> tuple[Ints, Floats]:
         """The leaf that each sample reaches by its likeliest turns, and all leaves' chances."""
-        leaves, probabilities = np.zeros(len(X), np.int64), np.ones((len(X), 1))
-        for division in self.divisions:
-            shares = division.classifier.predict_proba(X)
+        return self.follow([each.classifier.predict_proba(X) for each in self.divisions], len(X))
+
+    def follow(self, turns: Sequence[Floats], n_samples: int) -> tuple[Ints, Floats]:
+        """`descend`, given each division's (n, children) probabilities."""
+        leaves, probabilities = np.zeros(n_samples, np.int64), np.ones((n_samples, 1))
+        for division, shares in zip(self.divisions, turns, strict=True):
             children = shares.argmax(axis=1)
             moves = (leaves == division.leaf) & (children > 0)
             leaves[moves] = probabilities.shape[1] - 1 + children[moves]

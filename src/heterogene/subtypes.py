@@ -1,6 +1,6 @@
 """A tree of subtypes: what a search, a prediction or the user's own labels make of a cohort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.labels import number_by_size
 
 CLUSTER, GROUP, SUBGROUP = LEVELS = ("cluster", "group", "subgroup")
 OK, OUTLIER = "ok", "outlier"
+_DOUBTFUL_STABILITY = 0.6
 
 
 def nested_names(depth: int) -> list[str]:
@@ -26,6 +28,7 @@ class Level:
     `labels` are each sample's node, and `confidence` the probability that it is right. `parent`
     names the level in whose nodes these lie. `node_names` are the user's own, if any. Where they
     were measured, each node has a `stability`, and is `distinct` if a gap parts it from siblings.
+    `n_parts` counts the nodes with graded siblings merged, as a gap may part two sets of those.
     """
 
     name: str
@@ -35,6 +38,14 @@ class Level:
     node_names: tuple[Any, ...] | None = None
     stability: Floats | None = None
     distinct: Mask | None = None
+    n_parts: int | None = None
+
+    @classmethod
+    def given(cls, name: str, parent: str | None, column: pd.Series) -> Self:
+        """The user's own labels, which are certain, and the same in any resample."""
+        labels = number_by_size(pd.factorize(column)[0])
+        names = tuple(column.iloc[np.unique(labels, return_index=True)[1]].tolist())
+        return cls(name, labels, np.ones(len(labels)), parent, names, np.ones(len(names)))
 
     @property
     def sizes(self) -> Ints:
@@ -43,11 +54,6 @@ class Level:
     @property
     def n_nodes(self) -> int:
         return int(self.labels.max()) + 1
-
-    def named_after(self, given: pd.Series) -> Self:
-        """With each node named as its samples are in `given`."""
-        firsts = np.unique(self.labels, return_index=True)[1]
-        return replace(self, node_names=tuple(given.iloc[firsts].tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,15 +128,32 @@ class SubtypeTree:
         return parents
 
     @property
+    def nodes(self) -> Ints:
+        """(L, K): for each node of the finest level, the node that it lies in at each level."""
+        firsts = np.unique(self.levels[-1].labels, return_index=True)[1]
+        return np.stack([level.labels[firsts] for level in self.levels])
+
+    def doubts(self) -> Iterator[str]:
+        """A warning for each unstable node that answers a question: a cluster, or a finer one."""
+        for level in self.levels[self.levels.index(self.lead) :]:
+            parents = self.parents(level)
+            is_new = (np.bincount(parents)[parents] > 1) | (level is self.lead)
+            stability = np.ones(level.n_nodes) if level.stability is None else level.stability
+            for node in np.flatnonzero(is_new & (stability < _DOUBTFUL_STABILITY)):
+                yield (
+                    f"{level.name.capitalize()} {node + 1} is doubtful: it often dissolves under "
+                    f"resampling (stability {stability[node]:.2f})."
+                )
+
+    @property
     def n_distinct(self) -> int:
         """The leaves that remain when graded siblings are merged."""
         count = 1
         for level in self.levels:
             if level.distinct is not None:
                 parents = self.parents(level)
-                count += (
-                    level.distinct.sum() + len(set(parents[~level.distinct])) - len(set(parents))
-                )
+                merged = level.distinct.sum() + len(set(parents[~level.distinct]))
+                count += (level.n_parts or merged) - len(set(parents))
         return int(count)
 
     def partitions(self) -> dict[str, pd.Series]:

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from heterogene.analysis.inputs import Inputs, clinical_options, gather_inputs
 from heterogene.analysis.nuisances import search_past_nuisances
@@ -15,13 +14,22 @@ from heterogene.analysis.result import Result
 from heterogene.analysis.summary import summarize
 from heterogene.assignment import Model
 from heterogene.assignment.profiles import Profiles
-from heterogene.clustering.stage import Clusters, find_clusters, make_clusterer
+from heterogene.clustering.known import clusters_under
+from heterogene.clustering.stage import Clusters, make_clusterer
 from heterogene.core.parallel import on_scheduler
 from heterogene.core.progress import step
 from heterogene.description import describe
-from heterogene.networks.stage import Networks, choose_panel, find_networks, make_network_estimator
+from heterogene.networks import HierarchicalGGM
+from heterogene.networks.stage import (
+    Networks,
+    choose_panel,
+    find_networks,
+    make_network_estimator,
+    networks_of_tree,
+)
 from heterogene.settings import Settings
 from heterogene.signature import Signature
+from heterogene.subtypes import SUBGROUP
 
 logger = logging.getLogger(__name__)
 
@@ -44,28 +52,36 @@ def analyze(
         `network_method=None` leaves the networks out, and `method=None` the clusters.
     """
     settings, remarks = Settings.of(options), Remarks()
-    clusterer, network_estimator = make_clusterer(settings), make_network_estimator(settings)
     networks = None
     with on_scheduler(settings.scheduler), remarks.taking_warnings():
+        clusterer, network_estimator = make_clusterer(settings), make_network_estimator(settings)
         with step("Reading and preparing"):
             inputs = gather_inputs(expression, clinical, network_genes, settings, remarks)
         # Also when only networks are wanted: the clusters choose their genes, and are a start.
         with step("Finding clusters"):
-            find = partial(find_clusters, estimator=clusterer, settings=settings)
+            known = inputs.known if settings.method else {}
+            find = partial(clusters_under, known=known, estimator=clusterer, settings=settings)
             inputs, clusters = search_past_nuisances(inputs, find, settings, remarks)
-            cohort = inputs.prepared.cohort
         if network_estimator is not None:
             with step("Finding networks"):
-                known = inputs.known
-                if settings.method:
-                    known = {n: pd.Series(clusters.tree[n].labels) for n in ("group", "subgroup")}
-                panel = choose_panel(cohort, inputs.network_genes, clusters.signature)
-                networks = find_networks(cohort, network_estimator, panel, clusters.tree, known)
+                networks = _networks(inputs, clusters, network_estimator, settings)
     with step("Describing the subtypes"):
-        result = _result(inputs, clusters if settings.method else None, networks, settings, remarks)
+        kept = clusters if settings.method and settings.network_method != "published" else None
+        result = _result(inputs, kept, networks, settings, remarks)
     for warning in result.summary["warnings"]:
         logger.warning(warning)
     return result
+
+
+def _networks(
+    inputs: Inputs, clusters: Clusters, estimator: HierarchicalGGM, settings: Settings
+) -> Networks:
+    cohort, known = inputs.prepared.cohort, inputs.known
+    panel = choose_panel(cohort, inputs.network_genes, clusters.signature, clusters.allowed)
+    if settings.method is None or settings.network_method == "published" or SUBGROUP in known:
+        return find_networks(cohort, estimator, panel, clusters.tree, known, bool(settings.method))
+    searched = clusters.allowed if settings.method == "auto" else None
+    return networks_of_tree(cohort, estimator, panel, clusters.classified, searched)
 
 
 def _result(
@@ -76,7 +92,8 @@ def _result(
     remarks: Remarks,
 ) -> Result:
     cohort, stages = inputs.prepared.cohort, [stage for stage in (clusters, networks) if stage]
-    tree = stages[0].tree
+    whole = stages[-1].classified
+    tree = whole.tree
     panel = networks.panel.genes if networks else np.arange(0)
     signature = (
         clusters.signature
@@ -101,9 +118,10 @@ def _result(
     remarks.notes += comparison.notes
     remarks.warnings[:0] = comparison.warnings
     remarks.warnings += [*(warning for stage in stages for warning in stage.warnings), *unlike]
+    remarks.warnings += tree.doubts()
     has_comparison = cohort.annotations is not None or len(comparison.tests) > 0
     return Result(
-        summary=summarize(inputs, tree, clusters, networks, settings, remarks),
+        summary=summarize(inputs, tree, signature, clusters, networks, settings, remarks),
         samples=tree.table(),
         tree=tree.node_table(),
         gradients=described.gradients,
@@ -121,10 +139,5 @@ def _result(
         clinical_variables=comparison.variables,
         markers=described.markers,
         enrichment=described.enrichment,
-        model=Model(
-            inputs.prepared.preparation,
-            profiles,
-            clusters.classifier if clusters else None,
-            networks.classifier if networks and not clusters else None,
-        ),
+        model=Model(inputs.prepared.preparation, profiles, whole.classifier),
     )

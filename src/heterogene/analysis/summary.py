@@ -9,14 +9,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from heterogene.analysis.inputs import Inputs
 from heterogene.analysis.remarks import Remarks
 from heterogene.clustering.stage import Clusters
 from heterogene.findings import Evidence, NetworkEvidence, Summary
 from heterogene.networks.stage import Networks
 from heterogene.settings import Settings
+from heterogene.signature import Signature
 from heterogene.store import FORMAT_VERSION
-from heterogene.subtypes import GROUP, SUBGROUP, SubtypeTree
+from heterogene.subtypes import CLUSTER, GROUP, SUBGROUP, SubtypeTree
 
 _PACKAGES = ("heterogene", "numpy", "scipy", "scikit-learn", "numba", "pandas")
 # They change nothing in the answer, and an address is no one else's business.
@@ -26,6 +29,7 @@ _UNRECORDED = ("jobs", "scheduler")
 def summarize(
     inputs: Inputs,
     tree: SubtypeTree,
+    signature: Signature,
     clusters: Clusters | None,
     networks: Networks | None,
     settings: Settings,
@@ -38,20 +42,21 @@ def summarize(
     for name in ("samples", "gene_map", "gene_sets"):
         if isinstance(options[name], str | os.PathLike):
             options[name] = Path(options[name]).name
+    of_networks = _network_evidence(tree, networks, SUBGROUP in inputs.known) if networks else None
     summary = Summary(
         format_version=FORMAT_VERSION,
         n_samples=len(prepared.cohort.samples),
         n_genes=len(prepared.cohort.genes),
-        n_clusters=clusters.tree.lead.n_nodes if clusters else None,
+        n_clusters=tree[CLUSTER].n_nodes if CLUSTER in tree else None,
         n_groups=tree[GROUP].n_nodes,
         n_subgroups=tree[SUBGROUP].n_nodes,
         n_distinct=tree.n_distinct,
-        n_selected_genes=int(clusters.signature.selected.sum()) if clusters else None,
+        n_selected_genes=int(signature.selected.sum()) if CLUSTER in tree else None,
         n_network_genes=len(networks.panel.genes) if networks else None,
         warnings=list(dict.fromkeys(remarks.warnings)),
         notes=remarks.notes,
         preparation=list(prepared.steps),
-        evidence=_evidence(clusters, _network_evidence(networks) if networks else None),
+        evidence=_evidence(tree, clusters, of_networks),
         settings=options,
         versions={name: version(name) for name in _PACKAGES}
         | {"python": platform.python_version()},
@@ -61,27 +66,29 @@ def summarize(
     return cast(Summary, _plain(summary))
 
 
-def _evidence(clusters: Clusters | None, networks: NetworkEvidence | None) -> Evidence:
-    if clusters is None:
-        return Evidence(p_value=None, stability=None, by_k=[], networks=networks)
-    return Evidence(
-        p_value=clusters.p_value,
-        search=clusters.search,
-        stability=None if clusters.stability is None else clusters.stability.tolist(),
-        cluster_sizes=clusters.tree.lead.sizes.tolist(),
-        by_k=[] if clusters.by_k is None else clusters.by_k.to_dict("records"),
-        networks=networks,
-    )
+def _evidence(
+    tree: SubtypeTree, clusters: Clusters | None, networks: NetworkEvidence | None
+) -> Evidence:
+    evidence = Evidence(p_value=None, stability=None, by_k=[], networks=networks)
+    if CLUSTER in tree:
+        if tree[CLUSTER].node_names is None:  # the user's own labels were not put to the test
+            evidence["stability"] = np.asarray(tree[CLUSTER].stability).tolist()
+        evidence["cluster_sizes"] = tree[CLUSTER].sizes.tolist()
+    if clusters:
+        evidence["p_value"], evidence["search"] = clusters.p_value, clusters.search
+        evidence["by_k"] = [] if clusters.by_k is None else clusters.by_k.to_dict("records")
+    return evidence
 
 
-def _network_evidence(networks: Networks) -> NetworkEvidence:
+def _network_evidence(tree: SubtypeTree, networks: Networks, is_known: bool) -> NetworkEvidence:
     fit, hierarchy = networks.estimator, networks.estimator.hierarchy_
+    nodes = tree.nodes[[level.name != CLUSTER for level in tree.levels]] + 1
     evidence = NetworkEvidence(
         panel=networks.panel.chosen,
-        group_of=(fit.group_of_ + 1).tolist(),
-        subgroup_sizes=networks.tree[SUBGROUP].sizes.tolist(),
-        n_levels=fit.n_levels_,
-        tree=(fit.tree_ + 1).tolist(),
+        group_of=nodes[-2].tolist(),
+        subgroup_sizes=tree[SUBGROUP].sizes.tolist(),
+        n_levels=len(nodes),
+        tree=nodes.tolist(),
         p_value=hierarchy.p_value,
         means_p_value=hierarchy.means_p_value,
         networks_p_value=hierarchy.networks_p_value,
@@ -90,9 +97,9 @@ def _network_evidence(networks: Networks) -> NetworkEvidence:
         residual=fit.residual_,
         penalties=fit.penalties_,
     )
-    if names := networks.tree[GROUP].node_names:
+    if names := tree[GROUP].node_names:
         evidence["known_groups"] = list(names)
-    if names := networks.tree[SUBGROUP].node_names:
+    if (names := tree[SUBGROUP].node_names) and is_known:
         evidence["known_subgroups"] = list(names)
     return evidence
 

@@ -19,7 +19,7 @@ from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 from heterogene.networks.edges import Associations, compare_edges, edge_table
 from heterogene.networks.hierarchy import SubgroupProfiles, assess_hierarchy
-from heterogene.networks.joint.fit import fit_joint
+from heterogene.networks.joint.fit import fit_joint, group_subgroups
 from heterogene.networks.joint.search import choose_subgroups
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE
 from heterogene.networks.known import KnownLabels, as_labels
@@ -188,6 +188,20 @@ class HierarchicalGGM(Options, ClusterMixin, BaseEstimator):
         if "genes" in arrays:
             restored.feature_names_in_ = arrays["genes"].astype(object)
         return restored
+
+    def search_again(self, X: Floats, known: KnownLabels, seed: int) -> Ints:
+        """The (L, n) levels that a fresh search finds in a resample. It keeps the fitted maps
+        and the published method's edge penalty, and does not polish the joint method's networks.
+        """
+        max_wild = min(MIN_SUBGROUP_SIZE - 1, len(X) // 5, known.smallest_class(len(X)) - 1)
+        Z = standardise(with_wild_drawn_in(self._mapped(X), max_wild), per_gene=True).values
+        options = replace(self, random_state=seed, n_jobs=1)
+        if self.method == "published":
+            options.edge_penalty = self.penalties_["edge_penalty"]
+            model = fit_published(Z, options).model
+            return np.asarray(model.tree[:, e_step(Z, model).labels])
+        found = choose_subgroups(Z, known, [], options)
+        return np.asarray(group_subgroups(Z, found, options)[:, found.memberships.argmax(axis=1)])
 
     def _check_parameters(self, has_labels: bool) -> None:
         check_parameters(self)

@@ -58,6 +58,10 @@ class KnownLabels:
         subgroups, first = np.unique(self.subgroups, return_index=True)
         return np.stack([self.groups[first], subgroups])
 
+    def take(self, rows: Ints) -> Self:
+        levels = (self.groups, self.subgroups)
+        return type(self)(*(None if own is None else number_by_size(own[rows]) for own in levels))
+
     def most_subgroups(self, bound: int) -> int:
         """How many subgroups there can be, if each search finds at most `bound`."""
         if self.subgroups is not None:

@@ -1,5 +1,6 @@
 """What passes between the estimator and a method: the options in, a solution out."""
 
+import sys
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -26,6 +27,10 @@ class Options:
     init: Literal["ward", "kmeans"] = "ward"
     random_state: Seed = 0
     n_jobs: int | None = None
+
+    @property
+    def most_levels(self) -> int:
+        return sys.maxsize if self.n_levels == "auto" else self.n_levels
 
 
 @dataclass(frozen=True)

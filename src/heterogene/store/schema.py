@@ -9,7 +9,7 @@ from heterogene.assignment.profiles import Profiles
 from heterogene.classifier import Division, TreeClassifier
 from heterogene.clustering import NearestCentre, SubtypeClassifier
 from heterogene.findings import Findings
-from heterogene.networks.stage import NetworkClassifier
+from heterogene.networks.classifier import NetworkClassifier
 from heterogene.preparation.library_size import LibrarySize
 from heterogene.preparation.replay import Preparation
 from heterogene.preparation.scale_check import UsualScale

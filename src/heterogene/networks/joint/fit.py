@@ -8,7 +8,7 @@ from heterogene.core.arrays import Floats, Ints
 from heterogene.core.parallel import spawn_seeds
 from heterogene.networks.edges import Associations, compare_edges
 from heterogene.networks.hierarchy import SubgroupProfiles, assess_hierarchy, find_tree
-from heterogene.networks.joint.common_network import fit_common_network
+from heterogene.networks.joint.common_network import CommonNetwork, fit_common_network
 from heterogene.networks.joint.means import select_ties, tied_means
 from heterogene.networks.joint.objective import NetworkObjective, NetworkPrior
 from heterogene.networks.joint.priors import network_prior
@@ -16,7 +16,7 @@ from heterogene.networks.joint.quasi_newton import QuasiNewton
 from heterogene.networks.joint.search import Subgroups
 from heterogene.networks.linalg import diagonals, invert, outer
 from heterogene.networks.method import Options, Solution
-from heterogene.networks.mixture import e_step, sufficient_statistics
+from heterogene.networks.mixture import Statistics, e_step, sufficient_statistics
 from heterogene.networks.model import NestedModel, membership
 from heterogene.networks.penalties import PENALTIES
 
@@ -94,6 +94,27 @@ def fit_nested(
     return NestedFit(model, memberships, residual, n_iter)
 
 
+def _first_look(
+    X: Floats, memberships: Floats, options: Options
+) -> tuple[Statistics, CommonNetwork, Floats, Associations]:
+    """The subgroups' precisions and associations under the common network."""
+    statistics = sufficient_statistics(X, memberships)
+    common = fit_common_network(statistics, PENALTIES[options.penalty], options.edge_penalty)
+    precisions = common.subgroup_precisions(statistics)
+    associations = Associations.debiased(X, memberships, statistics, precisions)
+    return statistics, common, precisions, associations
+
+
+def group_subgroups(X: Floats, partition: Subgroups, options: Options) -> Ints:
+    """The tree that `fit_joint` would give, without its EM."""
+    if partition.tree is not None:
+        return partition.tree
+    (seed,) = spawn_seeds(options.random_state, 1)
+    statistics, _, precisions, associations = _first_look(X, partition.memberships, options)
+    profiles = SubgroupProfiles.of(statistics, precisions, associations, seed)
+    return find_tree(profiles, options.most_levels)
+
+
 def fit_joint(X: Floats, partition: Subgroups, options: Options) -> Solution:
     """Group the subgroups, and fit their means and networks by EM.
 
@@ -101,17 +122,13 @@ def fit_joint(X: Floats, partition: Subgroups, options: Options) -> Solution:
     differ, and the second pass gives those only to the networks that carry them.
     """
     (seed,) = spawn_seeds(options.random_state, 1)
-    max_levels = len(X) if options.n_levels == "auto" else options.n_levels
     penalty, mean_penalty = PENALTIES[options.penalty], options.mean_penalty
     if mean_penalty is None:
         mean_penalty = float(np.sqrt(np.log(len(X))))
 
-    statistics = sufficient_statistics(X, partition.memberships)
-    common = fit_common_network(statistics, penalty, options.edge_penalty)
-    precisions = common.subgroup_precisions(statistics)
-    associations = Associations.debiased(X, partition.memberships, statistics, precisions)
+    statistics, common, precisions, associations = _first_look(X, partition.memberships, options)
     profiles = SubgroupProfiles.of(statistics, precisions, associations, seed)
-    tree = find_tree(profiles, max_levels) if partition.tree is None else partition.tree
+    tree = find_tree(profiles, options.most_levels) if partition.tree is None else partition.tree
     prior = network_prior(
         common, statistics, associations, tree, np.zeros_like(precisions[0], bool)
     )

@@ -141,6 +141,16 @@ def _is_confirmed(X: Floats, memberships: Floats) -> bool:
     return evidence(memberships) > evidence(np.ones((len(X), 1)))
 
 
+def could_divide(X: Floats, seed: int) -> bool:
+    """Whether any division in two beats one population. It costs a tenth of the search."""
+    split = best_split(np.arange(len(X)), X, seed)
+    return (
+        split is not None
+        and split.gain > 0
+        and _is_confirmed(X, np.column_stack([split.leaving, 1 - split.leaving]))
+    )
+
+
 def find_subgroups(X: Floats, starts: Sequence[Ints], options: Options) -> tuple[Floats, bool]:
     """The (n, K) memberships for the K that fits best, and whether the limit refused a split."""
     max_subgroups, n_jobs = min(options.max_subgroups, len(X) // MIN_SUBGROUP_SIZE), options.n_jobs
