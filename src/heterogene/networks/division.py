@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from heterogene.cohort import Cohort
-from heterogene.core.arrays import Floats, Ints
+from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import number_by_size
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.grafting import ClassifiedTree
@@ -24,7 +24,6 @@ from heterogene.numerics.certainty import (
     with_separation,
     with_stability,
 )
-from heterogene.numerics.components import principal_scores
 from heterogene.numerics.gaps import separation
 from heterogene.numerics.outliers import with_wild_drawn_in
 from heterogene.numerics.recurrence import Resample, recurrence
@@ -36,8 +35,7 @@ _SMALLEST = 10
 _FIRM = 0.75
 # In standard deviations. The halves of one Gaussian lie 2.7 apart.
 _SLICES_APART = 2.0
-# Few, so that one gene that is on or off makes no gap.
-_GAP_COMPONENTS = 10
+_HANDFUL = 3
 _MOST_RESAMPLED = 2000
 
 
@@ -102,19 +100,25 @@ def _refit(Z: Floats, options: Options, rows: Ints, seed: int) -> list[Ints]:
 
 
 def _subgroups(Z: Floats, options: Options) -> tuple[Ints, bool]:
-    """The search's subgroups, with the slices of a continuum joined; and whether it was limited.
-
-    A mixture of Gaussians fits any bent or floored gradient best in slices, and finds the same
-    ones again. Their means lie far apart with no gap between, which no difference of networks does.
-    """
+    """The search's subgroups, with the slices of a continuum joined; and whether it was limited."""
     memberships, is_limited = find_subgroups(Z, [], options)
     labels = number_by_size(memberships.argmax(axis=1))
     are_slices = np.zeros((labels.max() + 1,) * 2, dtype=bool)
     for first, second in combinations(range(len(are_slices)), 2):
         rows = np.isin(labels, (first, second))
-        side = labels[rows] == first
-        leading = principal_scores(Z[rows], min(_GAP_COMPONENTS, max(Z.shape[1] // 4, 1)))
-        are_slices[first, second] = (
-            separation(Z[rows], side)[0] > _SLICES_APART and not separation(leading, side)[1]
-        )
+        are_slices[first, second] = _are_slices(Z[rows], labels[rows] == first)
     return number_by_size(connected_components(are_slices, directed=False)[1][labels]), is_limited
+
+
+def _are_slices(Z: Floats, side: Mask) -> bool:
+    """Whether the sides' means lie apart with no gap between, but in a handful of genes.
+
+    A mixture of Gaussians fits any bent or floored gradient best in slices, and finds the same ones
+    in every resample. Subgroups that differ only in their networks have means that lie close.
+    """
+    spreads = (Z[side].std(axis=0) + Z[~side].std(axis=0)) / 2
+    distances = np.abs(Z[side].mean(axis=0) - Z[~side].mean(axis=0)) / (spreads + 1e-12)
+    if max(distances.max(), separation(Z, side)[0]) < _SLICES_APART:
+        return False
+    others = np.argsort(distances)[:-_HANDFUL]
+    return not (len(others) and separation(Z[:, others], side)[1])
