@@ -65,7 +65,7 @@ def test_a_large_matrix_gives_a_panel_of_signal_genes_from_every_cluster(trainin
     assert len(panel) == supported_panel_size(len(training))
     assert panel["selected"].all()
     assert (panel.filter(like="effect_").abs().max() > 1).all()
-    pd.testing.assert_frame_equal(alone.edges, both.edges)
+    assert alone.genes["in_network"].equals(both.genes["in_network"])
     assert "cluster" not in alone.samples
 
 

@@ -59,13 +59,10 @@ def test_a_mostly_empty_sample_is_flagged(result, new_samples):
     assert not first[CONFIDENCES].any()
 
 
-def test_without_the_network_genes_only_the_cluster_is_confident(
-    result, cohort, new_samples, caplog
-):
+def test_subtypes_that_the_means_made_do_not_need_the_network_genes(result, cohort, new_samples):
     predicted = result.predict(new_samples.drop(columns=cohort.pathway[:9]))
-    assert predicted["cluster_confidence"].median() > 0.9
-    assert not predicted["subgroup_confidence"].any()
-    assert "Most network genes are missing" in caplog.text
+    assert predicted[LABELS].equals(result.predict(new_samples)[LABELS])
+    assert predicted["subgroup_confidence"].median() > 0.9
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.genes import GeneStatistics
 from heterogene.errors import InputError
 from heterogene.grafting import ClassifiedTree
-from heterogene.numerics.certainty import N_REFITS, with_separation
+from heterogene.numerics.certainty import N_FOLDS, with_separation
 from heterogene.settings import Settings, flag
 from heterogene.signature import Signature, strongest_genes
 from heterogene.subtypes import CLUSTER, GROUP, SUBGROUP, Level, SubtypeTree
@@ -108,7 +108,7 @@ def _centres(X: Floats, labels: Ints, allowed: Mask) -> NearestCentre:
 
 def _calibrated_centres(X: Floats, labels: Ints, allowed: Mask) -> NearestCentre:
     """Its probabilities are tempered to suit samples that had no say in its genes or centres."""
-    folds = np.argsort(np.argsort(labels, kind="stable")) % N_REFITS
+    folds = np.argsort(np.argsort(labels, kind="stable")) % N_FOLDS
     folds[np.bincount(labels)[labels] == 1] = -1
     fits = np.zeros(len(_TEMPERATURES))
     for fold in np.unique(folds[folds >= 0]):

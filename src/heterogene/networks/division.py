@@ -18,7 +18,7 @@ from heterogene.networks.joint.search import could_divide, find_subgroups
 from heterogene.networks.joint.surrogate import MIN_SUBGROUP_SIZE
 from heterogene.networks.method import Options
 from heterogene.numerics.certainty import (
-    N_REFITS,
+    N_FOLDS,
     own_order,
     refit_without,
     with_separation,
@@ -70,7 +70,7 @@ def _divide(
     if labels.max() == 0 or np.bincount(labels).min() < _SMALLEST:
         return None
     refit, resamples = partial(_refit, Z, estimator), []
-    for fold in range(N_REFITS):
+    for fold in range(N_FOLDS):
         resamples.append(refit_without(fold, refit, order, _MOST_RESAMPLED, seed))
         if _least_stability(resamples, labels) < _FIRM:
             return None

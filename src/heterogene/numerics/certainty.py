@@ -17,15 +17,17 @@ from heterogene.subtypes import Level, SubtypeTree
 # From some rows of a cohort and a seed, the partitions of those rows.
 Refit = Callable[[Ints, int], Sequence[Ints]]
 
-N_REFITS = 5
+N_FOLDS = 5
+# Each costs nearly as much as the search itself.
+_REFITS = 3
 _COMPONENTS = 30
 _MOST_COMPARED = 1000
 
 
 def refit_without(fold: int, refit: Refit, order: Ints, most: int, seed: int) -> Resample:
     """Refit without one fifth of the rows in `order`, and on at `most` so many."""
-    own_seed = spawn_seeds(seed, N_REFITS)[fold]
-    kept = order[np.random.default_rng(seed).permutation(len(order)) % N_REFITS != fold]
+    own_seed = spawn_seeds(seed, N_FOLDS)[fold]
+    kept = order[np.random.default_rng(seed).permutation(len(order)) % N_FOLDS != fold]
     rows = np.sort(np.random.default_rng(own_seed).permutation(kept)[:most])
     with as_trial():
         return Resample.of(rows, refit(rows, own_seed))
@@ -37,9 +39,9 @@ def own_order(X: Floats) -> Ints:
 
 
 def refits(refit: Refit, X: Floats, most: int, seed: int, n_jobs: int | None) -> list[Resample]:
-    """Resamples that leave each fifth of the rows of X out in turn."""
+    """A few resamples, each of which leaves out another fifth of the rows of X."""
     task = partial(refit_without, refit=refit, order=own_order(X), most=most, seed=seed)
-    return run_attempts(task, range(N_REFITS), n_jobs=n_jobs, label="Resampling")
+    return run_attempts(task, range(_REFITS), n_jobs=n_jobs, label="Resampling")
 
 
 def with_stability(level: Level, resamples: Sequence[Resample]) -> Level:
