@@ -144,8 +144,9 @@ def test_renaming_an_attribute_does_not_change_what_is_saved():
 
 def test_the_model_has_its_genes_by_name(saved, cohort):
     document = json.loads((saved / "model.json").read_text())
-    assert document["network"]["genes"] == list(cohort.pathway[:12])
-    assert set(document["classifier"]["genes"]) <= set(cohort.expression.columns)
+    for division in document["classifier"]["divisions"]:
+        assert set(division["classifier"]["genes"]) <= set(cohort.expression.columns)
+    assert document["classifier"]["divisions"]
 
 
 @pytest.fixture(params=sorted(STORED.glob("*/default")), ids=lambda path: path.parent.name)
