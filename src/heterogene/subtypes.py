@@ -44,7 +44,9 @@ class Level:
     def given(cls, name: str, parent: str | None, column: pd.Series) -> Self:
         """The user's own labels, which are certain, and the same in any resample."""
         labels = number_by_size(pd.factorize(column)[0])
-        names = tuple(column.iloc[np.unique(labels, return_index=True)[1]].tolist())
+        # A column of whole numbers is read as floats.
+        firsts = column.iloc[np.unique(labels, return_index=True)[1]].convert_dtypes()
+        names = tuple(firsts.tolist())
         return cls(name, labels, np.ones(len(labels)), parent, names, np.ones(len(names)))
 
     @property
@@ -185,7 +187,9 @@ class SubtypeTree:
         """`tree.tsv`: a row for each node of each level."""
         parts = []
         for level in self.levels:
-            ids, title = np.arange(1, level.n_nodes + 1), level.name.replace("_", " ").capitalize()
+            ids, title = np.arange(1, level.n_nodes + 1), level.name.capitalize()
+            if _is_coarser(level.name):
+                title = f"{title.replace('_', ' ')}, node"
             columns = {
                 "level": level.name,
                 "id": ids,

@@ -197,6 +197,11 @@ def test_known_labels_fix_their_levels(cohort, training, given, tmp_path):
     check_tree(result, training, tmp_path / "result", agreement=0.9)
 
 
+def test_numbers_keep_their_spelling_as_names(cohort, training):
+    result = analyze(training, cohort.truth, subgroups="subtype", network_method=None)
+    assert set(result.tree.query("level == 'subgroup'")["name"]) == {"1", "2", "3", "4"}
+
+
 def test_k_counts_the_clusters_of_all_known_groups(cohort, training):
     options = {"clinical": cohort.truth, "groups": "group", "network_method": None}
     assert analyze(training, k=3, **options).summary["n_clusters"] == 3

@@ -53,7 +53,7 @@ def clusters_under(
             "Give the subgroups of different groups different names."
         )
     classifier = _calibrated_centres(X, levels[-1].labels, allowed)
-    tree = with_separation(SubtypeTree(cohort.samples, levels), X[:, classifier.genes])
+    tree = with_separation(SubtypeTree(cohort.samples, levels), X)
     whole = ClassifiedTree.at_once(tree, classifier)
     if SUBGROUP in known:
         warnings = [

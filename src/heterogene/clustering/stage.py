@@ -37,7 +37,6 @@ _ESTIMATORS: dict[str, type[Clusterer]] = {
 _PENALTIES = ("coupling", "fusion_penalty", "gene_penalty", "truncation", "l1_bound")
 _METHOD_OPTIONS = ("max_clusters", "dissimilarity", "tuning", "fusion", *_PENALTIES)
 _MOST_RESAMPLED = 300
-_GAP_GENES = 1000
 
 
 @dataclass(frozen=True)
@@ -132,9 +131,7 @@ def _by_named_method(
     refit = partial(_refit, estimator, X, k)
     resamples = refits(refit, X, _MOST_RESAMPLED, settings.seed, settings.jobs) if k > 1 else []
     tree = replace(tree, levels=tuple(with_stability(level, resamples) for level in tree.levels))
-    # Genes that were picked to part the clusters would show a gap in any noise.
-    variable = np.argsort(-X.var(axis=0), kind="stable")[:_GAP_GENES]
-    whole = ClassifiedTree.at_once(with_separation(tree, X[:, variable]), rule)
+    whole = ClassifiedTree.at_once(with_separation(tree, X), rule)
     signature = Signature.of(cohort.values, labels, selected, scores)
     return Clusters(whole.tree, signature, whole.classifier, allowed)
 

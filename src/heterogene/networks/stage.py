@@ -127,7 +127,8 @@ def find_networks(
     values = cohort.table(panel.genes).astype(float)
     X, given = values.to_numpy(), {name: known[name].loc[cohort.samples] for name in known}
     groups, subgroups = given.get(GROUP), given.get(SUBGROUP)
-    estimator.fit(values, starts=[start.lead.labels], groups=groups, subgroups=subgroups)
+    starts = {start[name].n_nodes: start[name].labels for name in (CLUSTER, SUBGROUP)}
+    estimator.fit(values, starts=list(starts.values()), groups=groups, subgroups=subgroups)
     names, probabilities = nested_names(estimator.n_levels_), estimator.predict_proba(values)
     tree = SubtypeTree.nested(
         cohort.samples, names, estimator.tree_, estimator.labels_, probabilities
@@ -145,7 +146,9 @@ def find_networks(
         levels.insert(-1, replace(levels[-1], name=CLUSTER))
     whole = ClassifiedTree.at_once(tree, NetworkClassifier.of(panel.genes, estimator))
     whole = whole.with_levels(levels)
-    whole = replace(whole, tree=with_separation(whole.tree, X))
+    whole = replace(
+        whole, tree=with_separation(whole.tree, cohort.values if SUBGROUP in given else X)
+    )
     if GROUP in given:
         whole = _with_coarser_levels(whole, X, estimator)
     return _networks(whole, panel, estimator, estimator.hierarchy_.warning)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
+from heterogene.core.genes import GeneStatistics
 from heterogene.core.parallel import run_attempts, spawn_seeds
 from heterogene.numerics.components import principal_scores
 from heterogene.numerics.gaps import distinct_parts
@@ -21,6 +22,7 @@ N_FOLDS = 5
 # Each costs nearly as much as the search itself.
 _REFITS = 3
 _COMPONENTS = 30
+_MOST_GENES = 1000
 _MOST_COMPARED = 1000
 
 
@@ -55,7 +57,13 @@ def with_stability(level: Level, resamples: Sequence[Resample]) -> Level:
 
 
 def with_separation(tree: SubtypeTree, X: Floats) -> SubtypeTree:
-    """Which siblings a gap parts, on the leading components of their parent's samples."""
+    """Which siblings a gap parts, on the leading components of their parent's samples.
+
+    It takes the genes that vary most, as those that part the nodes best show a gap in any noise.
+    """
+    if X.shape[1] > _MOST_GENES:
+        variances = GeneStatistics.of(X, np.zeros(len(X), np.int64)).total
+        X = X[:, np.argsort(-variances, kind="stable")[:_MOST_GENES]]
     levels: list[Level] = []
     for level in tree.levels:
         parents, parts = tree.parents(level), np.arange(level.n_nodes)
