@@ -43,11 +43,14 @@ def degrees(edges: pd.DataFrame) -> pd.Series:
 
 def describe_samples(result: heterogene.Result, clinical: pd.DataFrame) -> None:
     patients = result.samples.join(clinical, on="sample")
+    nodes = result.tree.query("level == 'subgroup'").set_index("id")
     rows = (
         {
             "group": group,
             "subgroup": subgroup,
             "tumours": len(members),
+            "stability": nodes.stability[subgroup],
+            "separation": nodes.separation[subgroup],
             "cancer types": listed(members.cancer_type.value_counts()),
             "median age": f"{members.age.median():g}",
             "deaths": int(members.event.sum()),
