@@ -11,7 +11,7 @@ from heterogene.core.arrays import Floats, Ints, Mask
 
 Aliases: TypeAlias = Mapping[str, Sequence[str]]
 
-# The entry of `DataFrame.attrs` by which a reader says that a table holds counts of reads.
+# The entry of `DataFrame.attrs` by which a reader says whether a table holds counts of reads.
 COUNTS = "counts"
 
 
@@ -23,7 +23,7 @@ class Cohort:
     ----------
     annotations : the clinical table, with a row for each of `samples`, in their order.
     aliases : the other names of each gene.
-    is_counts : whether the source says that the values are counts of reads.
+    is_counts : whether the values are counts of reads; None if the source does not say.
     missing : which values preparation has filled in, if any. Before it, they are NaN.
     library_sizes : each sample's total of reads, if preparation found counts.
     """
@@ -33,7 +33,7 @@ class Cohort:
     genes: pd.Index
     annotations: pd.DataFrame | None = None
     aliases: Aliases = field(default_factory=dict)
-    is_counts: bool = False
+    is_counts: bool | None = None
     missing: Mask | None = None
     library_sizes: pd.Series | None = None
 
@@ -45,11 +45,18 @@ class Cohort:
         )
         values = table.to_numpy() if is_plain else table.to_numpy(float, na_value=np.nan)
         genes = pd.Index([str(gene) for gene in table.columns])
-        return cls(values, table.index, genes, is_counts=COUNTS in table.attrs, **known)
+        return cls(values, table.index, genes, is_counts=table.attrs.get(COUNTS), **known)
 
     def table(self, columns: Ints | slice = slice(None)) -> pd.DataFrame:
         """The values, or some columns of them, with their names."""
         return pd.DataFrame(self.values[:, columns], self.samples, self.genes[columns], copy=False)
+
+    @property
+    def missing_shares(self) -> pd.Series | None:
+        """The share of each sample's values that were filled in, if that is ever over 1%."""
+        if self.missing is None or (shares := self.missing.mean(axis=1)).max() <= 0.01:
+            return None
+        return pd.Series(shares, self.samples)
 
     def take(self, rows: Ints | slice) -> Self:
         """Some of the samples."""

@@ -28,6 +28,8 @@ class InputSettings:
     """The decimal mark. By default it is detected."""
     sheet: str | None = None
     """The sheet of an Excel expression file."""
+    clinical_sheet: str | None = None
+    """The sheet of an Excel clinical table."""
     anndata_layer: str | None = None
     """The layer of an AnnData to analyse in place of X, or raw."""
     transform: Literal["auto", "none", "log2", "counts"] = "auto"
@@ -48,6 +50,20 @@ class InputSettings:
             hint = f" Did you mean {meant[0]!r}?" if meant else ""
             raise InputError(f"There is no option {name!r}.{hint}")
         return cls(**options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NuisanceSettings:
+    """What has no say in the search."""
+
+    adjust: tuple[str, ...] = ()
+    """A column of the clinical table to remove first: a batch or a number. Repeat it for more."""
+    no_adjust: bool = False
+    """Keep the raw answer. By default a batch that explains a division is removed."""
+    exclude_genes: Path | None = None
+    """A list of genes that have no say in the search."""
+    keep_sex_genes: bool = False
+    """Give XIST and the genes of the Y chromosome a say."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +132,6 @@ class NetworkSettings:
 class ClinicalSettings:
     """What to compare the subtypes with."""
 
-    clinical_sheet: str | None = None
-    """The sheet of an Excel clinical table."""
     time: tuple[str, ...] = ()
     """The column of follow-up times; the usual names are found. Repeat it if there are two."""
     event: str | None = None
@@ -145,7 +159,14 @@ class WorkSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(WorkSettings, ClinicalSettings, NetworkSettings, ClusterSettings, InputSettings):
+class Settings(
+    WorkSettings,
+    ClinicalSettings,
+    NetworkSettings,
+    ClusterSettings,
+    NuisanceSettings,
+    InputSettings,
+):
     """Every option, checked. A method of None leaves its stage out."""
 
     network_method: NetworkMethod | None = "joint"
@@ -165,6 +186,11 @@ class Settings(WorkSettings, ClinicalSettings, NetworkSettings, ClusterSettings,
                 raise _refusal(name, value, "a number, 0 or more")
         if not 0 < self.selection_share <= 1:
             raise _refusal("selection_share", self.selection_share, "above 0 and at most 1")
+        if not isinstance(self.adjust, str | list | tuple | None):
+            wanted = "a column's name, or a list of them (no_adjust=True keeps the raw answer)"
+            raise _refusal("adjust", self.adjust, wanted)
+        if self.adjust and self.no_adjust:
+            raise InputError("--adjust and --no-adjust contradict each other. Give one of them.")
         if self.jobs == 0:
             raise _refusal("jobs", 0, "a number of cores, or -1 for all")
         if self.method is None and self.network_method is None:

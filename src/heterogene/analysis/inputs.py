@@ -11,10 +11,13 @@ import numpy as np
 import pandas as pd
 
 from heterogene import reading
+from heterogene.analysis.exclusions import excluded_genes
 from heterogene.analysis.remarks import Remarks
 from heterogene.clinical import ClinicalOptions, check_clinical
 from heterogene.clinical.options import named_column
+from heterogene.clinical.variables import NUMERIC, read_variable
 from heterogene.cohort import Cohort
+from heterogene.core.arrays import Mask
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.findings import Checksum
@@ -29,10 +32,15 @@ _NEED_A_TABLE = ("time", "event", "event_value", "covariate", "groups", "subgrou
 
 @dataclass(frozen=True)
 class Inputs:
-    """A prepared cohort, gene lists in its names, and the labels that are `known`, by level."""
+    """A prepared cohort, gene lists in its names, and the labels that are `known`, by level.
+
+    `excluded` genes have no say in the search. `nuisances` has the kind of each column to remove.
+    """
 
     prepared: Prepared
     known: dict[str, pd.Series]
+    excluded: Mask
+    nuisances: dict[str, str]
     network_genes: list[str] | None
     gene_sets: dict[str, list[str]] | None
     checksums: dict[str, Checksum]
@@ -77,6 +85,22 @@ def chosen_samples(expression: reading.Expression, settings: InputSettings) -> r
     )
 
 
+def read_new_samples(
+    source: Any, clinical: Any, columns: list[str], settings: InputSettings
+) -> tuple[Cohort, list[str]]:
+    """A cohort to assign, with its annotations if the model needs `columns`; and the warnings."""
+    tables = _as_list(clinical) if columns else []
+    given = _read_tables(tables, settings)
+    whole = load_matrix(source, settings, () if given is None else given.ids)
+    expression = chosen_samples(whole, settings)
+    if columns and whole.clinical is not None:
+        given = _read_tables([*tables, whole.clinical], settings)
+    if given is None:
+        return expression.cohort(), list(expression.warnings)
+    joined = given.join(whole.values.index, keep=columns)
+    return expression.cohort(joined.table.loc[expression.values.index]), list(expression.warnings)
+
+
 def read_samples(source: Any, settings: InputSettings) -> reading.Expression:
     return chosen_samples(load_matrix(source, settings), settings)
 
@@ -107,11 +131,12 @@ def gather_inputs(
             times=options.times,
             event=options.event,
             event_values=options.event_values,
+            keep=_as_list(settings.adjust),
         )
         remarks.add(joined)
         annotations = joined.table.loc[expression.values.index].rename_axis("sample")
-    elif unusable := settings.changed(_NEED_A_TABLE):
-        raise InputError(f"{flag(next(iter(unusable)))} needs a table: give one with --clinical.")
+    elif unusable := [*settings.changed(_NEED_A_TABLE), *["adjust"] * bool(settings.adjust)]:
+        raise InputError(f"{flag(unusable[0])} needs a table: give one with --clinical.")
     prepared = prepare(expression.cohort(annotations), settings.transform, settings.keep_normals)
     remarks.warnings += prepared.warnings
     if prepared.cohort.annotations is not None:
@@ -123,12 +148,15 @@ def gather_inputs(
         "clinical": tables,
         "network_genes": network_genes if _is_path(network_genes) else None,
         "samples": settings.samples if _is_path(settings.samples) else None,
+        "exclude_genes": settings.exclude_genes if _is_path(settings.exclude_genes) else None,
         "gene_map": settings.gene_map,
         "gene_sets": settings.gene_sets,
     }
     return Inputs(
         prepared=prepared,
         known=dict(_known_labels(prepared.cohort, settings)),
+        excluded=excluded_genes(prepared.cohort, settings, remarks),
+        nuisances=dict(_nuisances(prepared.cohort, settings)),
         network_genes=_network_genes(network_genes, index, settings, remarks),
         gene_sets=_gene_sets(index, settings, remarks),
         checksums=dict(_checksums(sources)),
@@ -145,7 +173,7 @@ def _as_list(source: Any) -> list[Any]:
     return list(source) if isinstance(source, list | tuple) else [source]
 
 
-def _read_tables(tables: list[Any], settings: Settings) -> reading.Clinical | None:
+def _read_tables(tables: list[Any], settings: InputSettings) -> reading.Clinical | None:
     if not tables:
         return None
     return reading.read_clinical(
@@ -164,6 +192,21 @@ def _known_labels(cohort: Cohort, settings: Settings) -> Iterator[tuple[str, pd.
                 f"{examples(blank)}. Fill them in, or leave them out with --samples."
             )
         yield level, column
+
+
+def _nuisances(cohort: Cohort, settings: Settings) -> Iterator[tuple[str, str]]:
+    for given in _as_list(settings.adjust):
+        assert cohort.annotations is not None
+        name = named_column(cohort.annotations, str(given), "--adjust")
+        column = cohort.annotations[name]
+        kind = read_variable(name, column).kind
+        # Dates and ids are batches, if they repeat.
+        if kind != NUMERIC and not 1 < column.nunique() <= column.count() / 2:
+            raise InputError(
+                f"--adjust cannot remove {name!r}, which is read as {kind}. It takes numbers, or "
+                "batches that several samples share."
+            )
+        yield name, kind
 
 
 def _network_genes(

@@ -9,8 +9,9 @@ from typing import Any
 
 @dataclass
 class Remarks:
-    """Warnings bear on the answer; notes say what was done."""
+    """Warnings bear on the answer; notes say what was done. `first` warnings lead the rest."""
 
+    first: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 

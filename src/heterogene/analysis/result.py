@@ -10,7 +10,7 @@ import pandas as pd
 
 from heterogene import report, store
 from heterogene.analysis.folder import write_folder
-from heterogene.analysis.inputs import read_samples
+from heterogene.analysis.inputs import read_new_samples
 from heterogene.assignment import Model
 from heterogene.errors import InputError
 from heterogene.findings import Findings
@@ -49,12 +49,13 @@ class Result(Findings):
         known = (f"{name}={n}" for name, n in self.summary.items() if name in counts and n)
         return f"Result({', '.join(known)})"
 
-    def predict(self, expression: Any, **options: Any) -> pd.DataFrame:
+    def predict(self, expression: Any, clinical: Any = None, **options: Any) -> pd.DataFrame:
         """Assign new samples, given on the training cohort's scale. Has the columns of `samples`.
 
         `expression` is anything that `analyze` takes, and `options` are its reading options.
+        `clinical` has the columns that the training cohort was adjusted for, if any.
         """
-        return predict(self.model, expression, InputSettings.of(options)).table()
+        return predict(self.model, expression, InputSettings.of(options), clinical).table()
 
     def report(self) -> str:
         """The report, as one page of HTML."""
@@ -99,14 +100,17 @@ def load(folder: str | os.PathLike[str]) -> Result:
     return Result(**{f.name: getattr(findings, f.name) for f in fields(findings)}, model=model)
 
 
-def predict(model: Model, source: Any, settings: InputSettings) -> SubtypeTree:
+def predict(
+    model: Model, source: Any, settings: InputSettings, clinical: Any = None
+) -> SubtypeTree:
     """Read new samples, and assign them."""
     if settings.transform not in ("auto", model.preparation.transform):
         raise InputError(
             f"New samples must be on the training cohort's scale, which had --transform "
             f"{model.preparation.transform}, not {settings.transform}."
         )
-    expression = read_samples(source, settings)
-    for warning in expression.warnings:
+    columns = [step.column for step in model.preparation.adjustments]
+    cohort, warnings = read_new_samples(source, clinical, columns, settings)
+    for warning in warnings:
         logger.warning(warning)
-    return model.assign(expression.cohort())
+    return model.assign(cohort)

@@ -39,7 +39,7 @@ def summarize(
     options = {
         f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in _UNRECORDED
     }
-    for name in ("samples", "gene_map", "gene_sets"):
+    for name in ("samples", "gene_map", "gene_sets", "exclude_genes"):
         if isinstance(options[name], str | os.PathLike):
             options[name] = Path(options[name]).name
     of_networks = _network_evidence(tree, networks, SUBGROUP in inputs.known) if networks else None
@@ -53,7 +53,7 @@ def summarize(
         n_distinct=tree.n_distinct,
         n_selected_genes=int(signature.selected.sum()) if CLUSTER in tree else None,
         n_network_genes=len(networks.panel.genes) if networks else None,
-        warnings=list(dict.fromkeys(remarks.warnings)),
+        warnings=list(dict.fromkeys(remarks.first + remarks.warnings)),
         notes=remarks.notes,
         preparation=list(prepared.steps),
         evidence=_evidence(tree, clusters, of_networks),

@@ -59,14 +59,21 @@ def run_demo(name: str, **options: Any) -> None:
 
 
 def predict_into(
-    result: Path, expression: Path, settings: InputSettings, *, out: Path, force: bool, quiet: bool
+    result: Path,
+    expression: Path,
+    clinical: Any,
+    settings: InputSettings,
+    *,
+    out: Path,
+    force: bool,
+    quiet: bool,
 ) -> None:
     ending = out.suffix.lower()
     if ending in _NOT_TEXT:
         raise InputError(f"The prediction is a text table: name it .tsv or .csv, not {ending}.")
     check_file(out, _HEADER, force, result)
     with showing_progress(quiet):
-        tree = predict(load_model(result), expression, settings)
+        tree = predict(load_model(result), expression, settings, clinical)
     assigned, lead = tree.table(), tree.lead.name
     # Again, since another run may have taken the name meanwhile.
     check_file(out, _HEADER, force, result)

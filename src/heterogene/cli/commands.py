@@ -13,6 +13,7 @@ from heterogene.settings import (
     InputSettings,
     NetworkMethod,
     NetworkSettings,
+    NuisanceSettings,
     WorkSettings,
 )
 
@@ -57,6 +58,9 @@ Expression: TypeAlias = Annotated[
     Path, Parameter(help="The expression matrix: a file, or a folder of counts.")
 ]
 Reading: TypeAlias = Annotated[InputSettings | None, _flattened("Reading")]
+Nuisances: TypeAlias = Annotated[
+    NuisanceSettings | None, _flattened("Nuisances"), Parameter(negative=())
+]
 Clustering: TypeAlias = Annotated[ClusterSettings | None, _flattened("Clustering")]
 Networks: TypeAlias = Annotated[NetworkSettings | None, _flattened("Networks")]
 Comparison: TypeAlias = Annotated[ClinicalSettings | None, _flattened("Clinical comparison")]
@@ -83,6 +87,7 @@ def run(
     network_genes: NetworkGenes = None,
     network_method: Method = "joint",
     reading: Reading = None,
+    nuisances: Nuisances = None,
     clustering: Clustering = None,
     networks: Networks = None,
     comparison: Comparison = None,
@@ -91,7 +96,7 @@ def run(
     """Find subtypes, their genes and their networks, compare clinical data, and write a report."""
     from heterogene.cli.actions import analyze_into
 
-    options = _options(reading, clustering, networks, comparison, work)
+    options = _options(reading, nuisances, clustering, networks, comparison, work)
     analyze_into(
         expression,
         clinical,
@@ -110,6 +115,7 @@ def cluster(
     output: Output,
     clinical: ClinicalFiles = (),
     reading: Reading = None,
+    nuisances: Nuisances = None,
     clustering: Clustering = None,
     comparison: Comparison = None,
     work: Work = None,
@@ -117,7 +123,7 @@ def cluster(
     """Find clusters and their signal genes, without networks."""
     from heterogene.cli.actions import analyze_into
 
-    options = _options(reading, clustering, comparison, work)
+    options = _options(reading, nuisances, clustering, comparison, work)
     analyze_into(expression, clinical, None, network_method=None, **vars(output), **options)
 
 
@@ -131,6 +137,7 @@ def networks(
     network_genes: NetworkGenes = None,
     method: Method = "joint",
     reading: Reading = None,
+    nuisances: Nuisances = None,
     networks: Networks = None,
     comparison: Comparison = None,
     work: Work = None,
@@ -138,7 +145,7 @@ def networks(
     """Find groups, subgroups and their gene networks, without clusters."""
     from heterogene.cli.actions import analyze_into
 
-    options = _options(reading, networks, comparison, work)
+    options = _options(reading, nuisances, networks, comparison, work)
     options |= {"method": None, "network_method": method}
     analyze_into(expression, clinical, network_genes, **vars(output), **options)
 
@@ -150,13 +157,17 @@ def predict(
     /,
     *,
     output: Output,
+    clinical: Annotated[
+        tuple[Path, ...],
+        Parameter(group=_MAIN, help="A table with the columns that the result was adjusted for."),
+    ] = (),
     reading: Reading = None,
     work: UnusedWork = None,
 ) -> None:
     """Assign new samples with a saved result, and write a table like its samples.tsv."""
     from heterogene.cli.actions import predict_into
 
-    predict_into(result, expression, reading or InputSettings(), **vars(output))
+    predict_into(result, expression, clinical, reading or InputSettings(), **vars(output))
 
 
 @app.command(sort_key=5)

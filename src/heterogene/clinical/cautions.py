@@ -10,12 +10,14 @@ _DOUBTS = {
     "batch": "how the samples were processed",
     "site": "where the samples came from",
     "sex": "sex differences",
+    "purity": "the share of tumour cells",
+    "missing values": "how much of each sample was measured",
     "library size": "sequencing depth",
 }
 
 
 def confounder_warnings(tests: pd.DataFrame) -> list[str]:
-    """One warning for each of batch, site, sex and library size that a partition follows."""
+    """One warning for each kind of nuisance that a partition follows."""
     suspect = tests[
         tests["partition"].isin(["cluster", "group", "subgroup"])
         & (tests["p_value"] < _MAX_P)
@@ -32,6 +34,6 @@ def confounder_warnings(tests: pd.DataFrame) -> list[str]:
         warnings.append(
             f"The {worst['partition']}s {degree} follow {kind} ({column}association "
             f"{worst['effect_size']:.2f} on a scale of 0 to 1, p < {_MAX_P}).{also} "
-            f"They may reflect {_DOUBTS[str(kind)]} rather than disease. Nothing was corrected."
+            f"They may reflect {_DOUBTS[str(kind)]} rather than disease."
         )
     return warnings

@@ -111,11 +111,12 @@ def compare_clinical(
     options: ClinicalOptions | None = None,
     *,
     library_size: pd.Series | None = None,
+    missing_share: pd.Series | None = None,
     random_state: int = 0,
 ) -> ClinicalComparison:
     """Compare survival and every clinical variable across each of the tree's partitions.
 
-    `clinical` and `library_size` are indexed by sample, and are matched to the tree by that index.
+    `clinical`, `library_size` and `missing_share` are matched to the tree by their index.
     """
     options = options or ClinicalOptions()
     if clinical is None:
@@ -130,9 +131,12 @@ def compare_clinical(
         else read_variable(name, table[name])
         for name in table.columns
     ]
-    if library_size is not None and "library size" not in table:
-        sizes = library_size.reindex(tree.samples).astype(float)
-        variables.append(Variable("library size", NUMERIC, sizes))
+    measured = {"library size": library_size, "share of missing values": missing_share}
+    variables += [
+        Variable(name, NUMERIC, values.reindex(tree.samples).astype(float))
+        for name, values in measured.items()
+        if values is not None and name not in table
+    ]
     tested = [variable for variable in variables if variable.testable]
 
     partitions = tree.partitions()

@@ -65,6 +65,7 @@ def describe(
             cohort.annotations,
             options,
             library_size=cohort.library_sizes,
+            missing_share=cohort.missing_shares,
             random_state=seed,
         ),
     )

@@ -1,6 +1,7 @@
 """Prepares a cohort: duplicates, gaps, constant genes and the scale."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
+from heterogene.preparation.adjustment import Adjustment
 from heterogene.preparation.blocks import columns_by_gene, compact, gather, gene_moments
 from heterogene.preparation.library_size import LibrarySize
 from heterogene.preparation.replay import Preparation
@@ -47,6 +49,23 @@ class Prepared:
     @property
     def values(self) -> pd.DataFrame:
         return self.cohort.table()
+
+    def adjusted(self, step: Adjustment) -> Self:
+        """After one more step, which writes over the cohort's values."""
+        cohort = step.apply(self.cohort)
+        preparation = replace(
+            self.preparation,
+            steps=(*self.preparation.steps, step),
+            usual_scale=UsualScale.fit(cohort, *_observed_moments(cohort)),
+        )
+        return replace(self, preparation=preparation, steps=(*self.steps, step.describe()))
+
+
+def _observed_moments(cohort: Cohort) -> tuple[Floats, Floats]:
+    """The genes' means and variances, to which the filled values add nothing."""
+    means, variances = gene_moments(cohort.values)
+    gaps = 0 if cohort.missing is None else cohort.missing.mean(axis=0)
+    return means, variances / (1 - gaps)
 
 
 def _gaps(matrix: Floats, samples: Mask, genes: Mask) -> tuple[Ints, Ints]:

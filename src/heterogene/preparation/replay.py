@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from heterogene.cohort import Aliases, Cohort
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
+from heterogene.preparation.adjustment import Adjustment
 from heterogene.preparation.blocks import columns_by_gene, gather
 from heterogene.preparation.scale_check import UsualScale
 from heterogene.preparation.steps import Step
@@ -19,6 +20,7 @@ from heterogene.subtypes import OK
 
 MIN_COVERAGE = 0.5
 TOO_FEW_GENES, OTHER_SCALE, NORMAL = "too_few_genes", "other_scale", "normal_tissue"
+UNADJUSTED = "unadjusted"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class Preparation:
     steps: tuple[Step, ...]
     usual_scale: UsualScale
     tumours_only: bool
+
+    @property
+    def adjustments(self) -> list[Adjustment]:
+        """The steps that read the clinical table."""
+        return [step for step in self.steps if isinstance(step, Adjustment)]
 
     def apply(self, cohort: Cohort, needed: Iterable[str] = ()) -> NewSamples:
         """Prepare new samples, each without regard to the others.
@@ -91,8 +98,15 @@ class Preparation:
         if cohort.missing is not None:
             sparse = cohort.missing[:, cohort.genes.isin(wanted)].mean(axis=1) > 1 - MIN_COVERAGE
         normal = np.array([tissue_of(str(sample)) == "normal" for sample in cohort.samples])
+        unknown = {step.column: step.unknown(cohort) for step in self.adjustments}
         faults = {
             TOO_FEW_GENES: (sparse, "Most of the model's genes have no value"),
+            UNADJUSTED: (
+                np.any([np.zeros_like(sparse), *unknown.values()], axis=0),
+                f"The model adjusts for {examples(name for name in unknown if unknown[name].any())}"
+                ", from --clinical. A missing value, or a batch that training never saw, leaves "
+                "the values unadjusted and the labels without confidence",
+            ),
             OTHER_SCALE: (
                 self.usual_scale.is_exceeded(cohort),
                 f"The training cohort's values were {self.kind}, but they are on another scale",

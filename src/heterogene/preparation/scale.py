@@ -216,7 +216,7 @@ def choose_scale(cohort: Cohort, transform: Transform = "auto") -> Scale:
         return Scale("already on a log-like scale")
     if transform == "log2":
         return replace(_logarithm(values, positive), sized=None)
-    if not signed:
+    if not signed and cohort.is_counts is not False:
         # A table keeps the reader's word for it when the user logs its values.
         declared = cohort.is_counts and (
             positive.max() > LARGEST_LOG or _whole_share(positive) == 1

@@ -10,6 +10,7 @@ from heterogene.classifier import Division, TreeClassifier
 from heterogene.clustering import NearestCentre, SubtypeClassifier
 from heterogene.findings import Findings
 from heterogene.networks.classifier import NetworkClassifier
+from heterogene.preparation.adjustment import BatchAdjustment, TrendAdjustment
 from heterogene.preparation.library_size import LibrarySize
 from heterogene.preparation.replay import Preparation
 from heterogene.preparation.scale_check import UsualScale
@@ -41,6 +42,15 @@ _STEP = OneOf(
         ceiling=Optional(Numbers()),
     ),
     fill_missing=Record(FillMissing, means=Numbers("genes")),
+    batch=Record(
+        BatchAdjustment,
+        column=Plain(str),
+        batches=Many(Plain(str)),
+        effect_of=Labels("batches", lowest=-1),
+        factors=Numbers("effects genes", lowest=0),
+        shifts=Numbers("effects genes"),
+    ),
+    trend=Record(TrendAdjustment, column=Plain(str), centre=Numbers(), slopes=Numbers("genes")),
 )
 _NETWORK = Record(
     NetworkClassifier.from_arrays,

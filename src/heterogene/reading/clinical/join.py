@@ -215,11 +215,14 @@ class Clinical:
         times: Sequence[str] = (),
         event: str | None = None,
         event_values: Sequence[str] = (),
+        keep: Sequence[str] = (),
     ) -> JoinedClinical:
         """One row for each of `samples`. Refuses a table in which no id matches.
 
-        The options of survival tell which of a patient's rows ends the follow-up.
+        The options of survival tell which of a patient's rows ends the follow-up. The columns
+        `keep` are variables even if they look like ids, as `run` does beside one sample.
         """
+        kept = {name.casefold() for name in keep}
         names = as_text(pd.Index(list(samples), dtype=object))
         joins = _joins(self.tables, names)
         columns: dict[str, pd.Series] = {}
@@ -234,6 +237,7 @@ class Clinical:
                 if name not in (join.column, ROW_NAMES)
                 and (
                     not _holds_ids(join.table, name)
+                    or name.casefold() in kept
                     or _groups_samples(name, column, cells[join.column])
                 )
             }

@@ -9,7 +9,7 @@ from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.matrices.columns import matrix_of_columns
 from heterogene.reading.matrices.matrix import Matrix
-from heterogene.reading.matrices.measures import STAR_COUNTS, STRANDS
+from heterogene.reading.matrices.measures import STAR_COUNTS, STRANDS, says_counts
 from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import read_tidy, read_untidy
@@ -101,7 +101,7 @@ def _counts_without_header(
     matrix = _one_sample(matrix, 0, name, "HTSeq counts")
     # The GDC's older FPKM files look the same.
     is_whole = not (matrix.values > np.floor(matrix.values)).any()
-    return matrix if is_whole else replace(matrix, format="values by gene", is_counts=False)
+    return matrix if is_whole else replace(matrix, format="values by gene", is_counts=None)
 
 
 def _one_sample(matrix: Matrix, column: int, name: str, format: str) -> Matrix:
@@ -122,7 +122,7 @@ def _recognise(matrix: Matrix, names: Sequence[str], name: str) -> Matrix:
             return _one_sample(matrix, column, name, format).noting(note)
     for format, marks in _GENES_IN_ROWS.items():
         if present.issuperset(marks):
-            is_counts = matrix.is_counts or format == "featureCounts"
+            is_counts = format == "featureCounts" or matrix.is_counts
             return replace(matrix, format=format, samples_in="columns", is_counts=is_counts)
     if list(map(vocabulary.plain, names[:2])) == ["sample", "samples"]:
         return replace(matrix, format="UCSC Xena download", samples_in="rows")
@@ -147,8 +147,7 @@ def read_delimited(grid: Grid, head: list[Row], decimal: Decimal | None, name: s
             label = cells[0] or f"line {row.line}"
             details[label] = [cells[columns.get(column, 0)] for column in matrix.column_ids]
         note = f"Read rows of text beside the header as annotations: {examples(details)}."
-        is_counts = any(
-            all(cell in vocabulary.COUNTS for cell in set(cells)) for cells in details.values()
-        )
+        said = [set(map(says_counts, set(cells))) for cells in details.values()]
+        is_counts = next((each for each in (True, False) if {each} in said), None)
         matrix = replace(matrix, column_details=details, is_counts=is_counts).noting(note)
     return _recognise(matrix, layout.names, name)

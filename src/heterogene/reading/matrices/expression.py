@@ -34,7 +34,6 @@ class Expression:
 
     `notes` say how it was read, and `warnings` what the user should check. `aliases` are the
     other names of each gene. `clinical` holds the file's own annotations of the samples, as text.
-    `is_counts` is set where the format says that the values are counts of reads.
     """
 
     values: pd.DataFrame
@@ -46,7 +45,11 @@ class Expression:
     aliases: dict[str, tuple[str, ...]]
     clinical: pd.DataFrame | None
     files: tuple[Path, ...]
-    is_counts: bool
+
+    @property
+    def is_counts(self) -> bool | None:
+        """Whether the values are counts of reads; None if the format does not say."""
+        return self.values.attrs.get(COUNTS)
 
     def cohort(self, annotations: pd.DataFrame | None = None) -> Cohort:
         return Cohort.of(self.values, aliases=self.aliases, annotations=annotations)
@@ -229,8 +232,8 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         genes = [new if symbols.get(gene) == [] else gene for gene, new in numbered]
     index = pd.Index(samples, name="sample")
     values = pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False)
-    if matrix.is_counts:
-        values.attrs[COUNTS] = True
+    if matrix.is_counts is False or (matrix.is_counts and _could_be_counts(matrix.values)):
+        values.attrs[COUNTS] = matrix.is_counts
     return Expression(
         values,
         matrix.format,
@@ -241,5 +244,4 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         aliases,
         pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
         tuple(files),
-        matrix.is_counts and _could_be_counts(matrix.values),
     )

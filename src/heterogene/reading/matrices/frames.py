@@ -16,6 +16,7 @@ from heterogene.errors import InputError, import_extra
 from heterogene.reading.limits import check_shape, check_size
 from heterogene.reading.matrices.columns import matrix_of_columns
 from heterogene.reading.matrices.matrix import Matrix, as_text, frame_details
+from heterogene.reading.matrices.measures import says_counts
 from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import Body
@@ -146,7 +147,7 @@ def from_anndata(annotated: Any, layer: str | None = None) -> Matrix:
         samples_in="rows",
         row_details=frame_details(annotated.obs),
         column_details=frame_details(genes),
-        is_counts=(layer or "") in vocabulary.COUNTS,
+        is_counts=says_counts(layer or ""),
     )
     if layer is None and others:
         return matrix.noting(f"Read X. --anndata-layer chooses another: {examples(others)}.")

@@ -32,7 +32,7 @@ class Matrix:
     """`values` with the ids of its rows and columns.
 
     The details are annotations, each with a cell for every row or every column. `corner` heads
-    the row ids. `samples_in` is set when the format fixes it, and `is_counts` when it says so.
+    the row ids. `samples_in` is set when the format fixes it, and `is_counts` if it tells.
     """
 
     values: Floats
@@ -43,7 +43,7 @@ class Matrix:
     corner: str = ""
     row_details: Details = field(default_factory=dict)
     column_details: Details = field(default_factory=dict)
-    is_counts: bool = False
+    is_counts: bool | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 

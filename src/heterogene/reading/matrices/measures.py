@@ -34,6 +34,10 @@ _WANTED = (
     "(avg )?signal|(reporter )?intensity|abundances?|expr(ession|s)?|values?",
     "ibaq|mean",
 )
+_NOT_COUNTS = (
+    f"{_PROTEOMIC}|(reporter )?intensity|ibaq|(avg )?signal"
+    "|(tpm|[fr]pkm|cpm|rpm)( uq)?( unstrand(ed)?)?|reads per million mirna mapped"
+)
 _OTHER = (
     "(abs |present )?calls?|flags?|(bead )?std(ev|err)?|(avg )?nbeads|z scores?|(eff )?length"
     "|stranded (first|second)|forward|reverse|fwd|rev|(un)?methylated (signal|intensity)"
@@ -57,6 +61,13 @@ _LABEL = re.compile(rf"(?i)[(\[]?(?:{_ANY})[)\]]?")
 _GAP = re.compile(r"[\W_]+")
 
 
+def says_counts(label: str) -> bool | None:
+    """Whether values under this label are counts of reads, if it tells."""
+    if label in vocabulary.COUNTS:
+        return True
+    return False if _is(_NOT_COUNTS, label) else None
+
+
 @dataclass(frozen=True)
 class Measure:
     """`samples` names the columns to keep. Those in `rest` hold the samples' `other` measures."""
@@ -71,7 +82,7 @@ class Measure:
         matrix = replace(
             matrix,
             column_ids=[self.samples[at] for at in columns],
-            is_counts=matrix.is_counts or self.label in vocabulary.COUNTS,
+            is_counts=matrix.is_counts or says_counts(self.label),
         )
         if self.other:
             taken = quoted(self.label) if self.label else "the one under its name"

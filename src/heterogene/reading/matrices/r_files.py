@@ -11,6 +11,7 @@ from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.matrices.frames import from_frame
 from heterogene.reading.matrices.matrix import Details, Matrix, as_text, frame_details
+from heterogene.reading.matrices.measures import says_counts
 from heterogene.reading.matrices.r_objects import RObject, parse
 from heterogene.reading.names import vocabulary
 from heterogene.reading.options import Options
@@ -152,7 +153,7 @@ def read_r_matrix(data: bytes, options: Options) -> Matrix:
     if len(found) > 1:
         others = examples(one.name for one in found if one is not main)
         matrix = matrix.noting(f"Read {quoted(main.name)}. --sheet chooses another: {others}.")
-    return replace(matrix, is_counts=_is_counts(main))
+    return replace(matrix, is_counts=says_counts(main.path[-1]) if main.path else None)
 
 
 def read_r_table(data: bytes, options: Options | None = None) -> pd.DataFrame:

@@ -71,7 +71,7 @@ def read_tenx(path: Path, options: Options) -> Matrix:
         "10x Matrix Market",
         samples_in="columns",
         row_details={"gene_name": [feature[1] for feature in features]},
-        is_counts=counts.dtype.kind in "iu" or not (np.floor(counts.data) != counts.data).any(),
+        is_counts=bool((np.floor(counts.data) == counts.data).all()) or None,
     )
     genes = [at for at, feature in enumerate(features) if feature[2] == _EXPRESSION]
     if 0 < len(genes) < len(features):
