@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from heterogene.errors import InputError
+from heterogene.preparation import describe_scale
 from heterogene.reading import load_expression
 
 RANDOM = np.random.default_rng(0)
@@ -216,3 +217,9 @@ def test_r_row_numbers_before_the_annotations(save):
 @pytest.mark.parametrize(("values", "is_counts"), [(TPM, True), (LOGS, False), (-COUNTS, False)])
 def test_logged_or_negative_values_are_no_counts(load, values, is_counts):
     assert load(values.add_suffix("_counts")).is_counts == is_counts
+
+
+@pytest.mark.parametrize("pattern", ["LFQ intensity {}", "{}_TPM", "{}.AVG_Signal", "{}_counts"])
+def test_whole_numbers_are_counts_unless_their_label_says_otherwise(load, pattern):
+    values = load(side_by_side({pattern: COUNTS * 100})).values
+    assert (describe_scale(values) == "counts") == ("counts" in pattern)

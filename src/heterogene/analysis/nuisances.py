@@ -110,13 +110,19 @@ def _without_named(
             )
         units = pd.factorize(column)[0]
         likenesses = batch_design.likenesses(cohort, units, genes).values()
-        if likenesses and not any(each.are_related for each in likenesses):
+        are_related = not likenesses or any(each.are_related for each in likenesses)
+        if not are_related:
             remarks.first.append(
                 f"The batches of {quoted(column.name)} show no subtypes in common, so batch and "
                 "biology cannot be told apart. --adjust removed what differs between them, "
                 "biology included."
             )
-        step = fit_batches(cohort, column, units, np.minimum(units, 0), genes)
+        is_technical = any(each.differ_technically for each in likenesses) or (
+            are_related and confounder_kind(str(column.name)) == "batch"
+        )
+        # The mix of classes is the very effect of a column such as the tissue, so it goes too.
+        classes = None if is_technical else np.zeros_like(units)
+        step = fit_batches(cohort, column, units, np.minimum(units, 0), genes, classes)
         prepared = _adjusted(prepared, step, remarks)
     return prepared
 

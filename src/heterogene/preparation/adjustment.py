@@ -70,7 +70,7 @@ class BatchAdjustment(Adjustment):
         moved = np.count_nonzero(self.effect_of != LEFT_ALONE)
         return (
             f"Adjusted for {quoted(self.column)}: removed each gene's shift and scale in {moved} "
-            f"of {len(self.batches)} batches, allowing for each one's mix of classes."
+            f"of {len(self.batches)} batches."
         )
 
     def _values(self, cohort: Cohort) -> Floats:

@@ -11,7 +11,7 @@ from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.core.labels import cluster_means, one_hot
 from heterogene.numerics.components import half_whitened, principal_scores
-from heterogene.numerics.kmeans import kmeans, refine
+from heterogene.numerics.kmeans import KMeansFit, kmeans, refine
 from heterogene.preparation.adjustment import LEFT_ALONE, BatchAdjustment
 
 # The effects of fewer samples are mostly those samples' own values.
@@ -19,7 +19,7 @@ SMALLEST_BATCH = 3
 _PANEL, _COMPONENTS, _FACTORS = 1500, 20, 10
 # No one number of classes suits every cohort, so the estimates of several are averaged.
 _CLASS_COUNTS = (2, 3, 4, 6, 9)
-_STARTS, _MOST_ROUNDS = 2, 8
+_STARTS, _MOST_ROUNDS = 3, 8
 # Along a biological factor, batch means are expected to have this share of the samples' variance.
 _MIX_VARIANCE = 0.3
 _VARIANCE_FLOOR = 0.05
@@ -168,28 +168,19 @@ def _estimate_classes(Y: Floats, batches: Ints) -> list[Ints]:
     """For each number of classes, the best k-means in which each batch has a shift of its own."""
     Z = half_whitened(principal_scores(Y - Y.mean(axis=1, keepdims=True), _COMPONENTS))
 
-    def aligned(labels: Ints) -> tuple[float, Ints]:
+    def aligned(labels: Ints) -> KMeansFit:
         for _ in range(_MOST_ROUNDS):
             shifts = _shift_weights(batches, labels) @ Z
             fit, before = refine(Z - shifts[batches], labels), labels
             if np.array_equal(labels := fit.labels, before):
                 break
-        return fit.inertia + float(np.square(shifts).sum()), labels
+        return fit
 
-    # One start suits batches of different mixes, and the other those of the same.
-    starts = (Z, Z - cluster_means(Z, batches)[batches])
-    return [
-        min(
-            (
-                aligned(kmeans(each, k, seed, 2).labels)
-                for each in starts
-                for seed in range(_STARTS)
-            ),
-            key=lambda fit: fit[0],
-        )[1]
-        for k in _CLASS_COUNTS
-        if k <= max(len(Z) // 5, 2)
-    ]
+    def best(k: int) -> Ints:
+        fits = (aligned(kmeans(Z, k, seed, n_init=2).labels) for seed in range(_STARTS))
+        return min(fits, key=lambda fit: fit.inertia).labels
+
+    return [best(k) for k in _CLASS_COUNTS if k <= max(len(Z) // 5, 2)]
 
 
 def _expected_variances(X: Floats, mixes: Floats, batches: Ints, classes: Ints) -> Floats:
