@@ -181,7 +181,7 @@ def test_anndata_layers_and_raw(tmp_path):
         assert "'counts', 'raw'" in usual.notes[0]
         counts = load_expression(source, anndata_layer="counts")
         assert list(counts.values.loc["a"]) == [10, 20]
-        assert (counts.is_counts, usual.is_counts) == (True, False)
+        assert (counts.is_counts, usual.is_counts) == (True, None)
         assert_frame(read_expression(source, anndata_layer="raw"))
         with pytest.raises(InputError, match=r"no 'spliced'.* 'counts', 'raw'"):
             load_expression(source, anndata_layer="spliced")

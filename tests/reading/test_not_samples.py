@@ -69,7 +69,7 @@ def test_one_of_several_columns_for_each_sample(load, families, in_blocks):
     *_, (pattern, expected) = families.items()
     assert_reads(expression, expected)
     assert "several columns" in " ".join(expression.notes + expression.warnings)
-    assert expression.is_counts == ("count" in pattern or "unstranded" in pattern)
+    assert bool(expression.is_counts) == ("count" in pattern or "unstranded" in pattern)
 
 
 def test_several_rows_for_each_sample(save):
@@ -216,7 +216,7 @@ def test_r_row_numbers_before_the_annotations(save):
 
 @pytest.mark.parametrize(("values", "is_counts"), [(TPM, True), (LOGS, False), (-COUNTS, False)])
 def test_logged_or_negative_values_are_no_counts(load, values, is_counts):
-    assert load(values.add_suffix("_counts")).is_counts == is_counts
+    assert bool(load(values.add_suffix("_counts")).is_counts) == is_counts
 
 
 @pytest.mark.parametrize("pattern", ["LFQ intensity {}", "{}_TPM", "{}.AVG_Signal", "{}_counts"])

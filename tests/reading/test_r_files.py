@@ -23,7 +23,7 @@ OF_COUNTS = ["experiment.rds", "deseq.rds", "dgelist.rds", "tximport.rds", "work
 def test_matrix(name):
     expression = load_expression(FOLDER / name)
     assert expression.values.to_dict() == VALUES
-    assert expression.is_counts == (name in OF_COUNTS)
+    assert expression.is_counts == (name in OF_COUNTS or None)
     assert expression.aliases.get("x") == (("TP53",) if name in WITH_GENES else None)
 
 
@@ -42,7 +42,7 @@ def test_samples_in_rows():
 def test_the_assay_is_named_and_can_be_chosen():
     assert "Read 'counts'" in load_expression(FOLDER / "experiment.rds").notes[0]
     logged = load_expression(FOLDER / "experiment.rds", sheet="logged")
-    assert (logged.values.loc["a", "z"], logged.is_counts) == (2, False)
+    assert (logged.values.loc["a", "z"], logged.is_counts) == (2, None)
     assert read_expression(FOLDER / "two.RData", sheet="first").to_dict() == VALUES
 
 

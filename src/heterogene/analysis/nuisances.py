@@ -44,7 +44,8 @@ def search_past_nuisances(
     prepared, genes = inputs.prepared, ~inputs.excluded
     prepared = _without_named(prepared, inputs.nuisances, genes, remarks)
     columns = {} if settings.no_adjust else _batch_columns(prepared.cohort)
-    untried = [name for name in columns if name not in inputs.nuisances]
+    # A division that the user gave is not the batch's doing.
+    untried = [] if inputs.known else [name for name in columns if name not in inputs.nuisances]
     n_warnings = len(remarks.warnings)
     for removals in range(_MOST_REMOVALS + 1):
         # The warnings of a search go with its answer.

@@ -64,7 +64,7 @@ class BatchAdjustment(Adjustment):
     shifts: Floats
 
     def unknown(self, cohort: Cohort) -> Mask:
-        return ~batch_names(self.cells(cohort)).isin(self.batches).to_numpy()
+        return np.asarray(~batch_names(self.cells(cohort)).isin(self.batches))
 
     def describe(self) -> str:
         moved = np.count_nonzero(self.effect_of != LEFT_ALONE)

@@ -39,7 +39,9 @@ def fit_batches(
     A unit is a batch, or several that have one effect. `genes` may show the classes, unless those
     are given. A family of one unit, and the family `LEFT_ALONE`, stay as they are.
     """
-    effect_of, factors, shifts = np.full(len(units), LEFT_ALONE), [], []
+    effect_of = np.full(len(units), LEFT_ALONE)
+    factors: list[Floats] = []
+    shifts: list[Floats] = []
     for family in np.unique(families[families != LEFT_ALONE]):
         rows = np.flatnonzero(families == family)
         batches = pd.factorize(units[rows])[0]

@@ -49,7 +49,8 @@ class Expression:
     @property
     def is_counts(self) -> bool | None:
         """Whether the values are counts of reads; None if the format does not say."""
-        return self.values.attrs.get(COUNTS)
+        said: bool | None = self.values.attrs.get(COUNTS)
+        return said
 
     def cohort(self, annotations: pd.DataFrame | None = None) -> Cohort:
         return Cohort.of(self.values, aliases=self.aliases, annotations=annotations)
