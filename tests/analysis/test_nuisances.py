@@ -193,3 +193,11 @@ def test_normals_that_were_set_aside_are_no_second_sample_of_a_patient():
     clinical = pd.DataFrame({"age": DOSE}, patients)
     assert not any("patient" in each for each in cluster(values, clinical).summary["warnings"])
     assert "from 90 patients" in str(cluster(values, clinical, keep_normals=True).summary)
+
+
+def test_real_classes_that_share_an_artefact_survive_their_own_batches(real_data):
+    folder = real_data / "srbct"
+    labels = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str, index_col="sample")["label"]
+    result = cluster(folder / "expression.tsv.gz", labels.to_frame("batch"))
+    assert not result.model.preparation.adjustments
+    assert "cannot be told apart" in result.summary["warnings"][0]

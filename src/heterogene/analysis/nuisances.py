@@ -60,8 +60,8 @@ def search_past_nuisances(
             "repeated. --no-adjust keeps the raw answer."
         )
         prepared = _adjusted(prepared, step, remarks)
-        # Batches that were moved as one may still differ from each other.
-        if np.bincount(step.effect_of[step.effect_of != LEFT_ALONE]).max() == 1:
+        # Batches that were moved as one, or not at all, may yet explain another division.
+        if len(step.shifts) == len(step.batches):
             untried.remove(step.column)
     remarks.first += _confounding(prepared, columns, clusters.tree)
     return replace(inputs, prepared=prepared), clusters

@@ -9,6 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
 from scipy.special import chdtrc
+from scipy.stats import median_abs_deviation
 
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, Mask
@@ -19,9 +20,10 @@ from heterogene.subtypes import SubtypeTree
 _EXPLAINED_SHARE, _MAX_P = 0.6, 0.001
 _PANEL, _FEWEST_SAMPLES, _MOST_SAMPLES = 500, 8, 500
 # Studies of one disease share 0.6 to 0.95 of their covariance, and cancer types 0.05 to 0.35.
-_RELATED, _SAME_DISEASE = 0.4, 0.7
+_FAINTLY_RELATED, _RELATED, _SAME_DISEASE = 0.3, 0.4, 0.7
 _MOSTLY_BIOLOGICAL = 0.6
-_LEAST_FOREIGN_SHIFT = 0.45
+# Platforms can move the typical gene by two standard deviations, which tissues do not.
+_SMALL_SHIFT, _LARGE_SHIFT, _HUGE_SHIFT = 0.15, 0.4, 2.0
 
 
 @dataclass(frozen=True)
@@ -77,12 +79,13 @@ class Likeness:
 
     `shared` is the correlation of the genes' covariances in one with those in the other. Of the
     shift between them, the share `biological` lies along the factors within them, and the rest is
-    `foreign`, in standard deviations.
+    `foreign`: its typical size in standard deviations, beyond chance. The smaller set has `size`.
     """
 
     shared: float
     biological: float
     foreign: float
+    size: int
 
     @classmethod
     def of(cls, A: Floats, B: Floats) -> Self:
@@ -93,21 +96,27 @@ class Likeness:
         shift = A.mean(axis=0) - B.mean(axis=0)
         A, B = A - A.mean(axis=0), B - B.mean(axis=0)
         Y, (shift,) = standardised(np.vstack([A, B]), shift[None])
-        along = shift @ biological_factors(Y)[1]
-        whole, part = shift @ shift + 1e-300, along @ along
-        foreign = np.sqrt(max(whole - part, 0) / len(panel))
-        return cls(_shared_covariance(A, B), part / whole - len(along) / len(panel), foreign)
+        axes = biological_factors(Y)[1]
+        along = shift @ axes
+        biological = along @ along / (shift @ shift + 1e-300) - len(along) / len(panel)
+        # A batch moves most genes, and a class a few markers, which the median ignores.
+        typical = median_abs_deviation(shift - axes @ along, scale="normal")
+        by_chance = np.var(Y - Y @ axes @ axes.T) * (1 / len(A) + 1 / len(B))
+        foreign = np.sqrt(max(typical**2 - by_chance, 0))
+        return cls(_shared_covariance(A, B), biological, foreign, min(len(A), len(B)))
 
     @property
     def are_related(self) -> bool:
-        return self.shared >= _RELATED
+        return self.shared >= (_FAINTLY_RELATED if self.foreign >= _HUGE_SHIFT else _RELATED)
 
     @property
     def differ_technically(self) -> bool:
         """Whether they hold the same biology, and differ in a way that biology does not."""
-        if self.shared >= _SAME_DISEASE and self.biological <= _MOSTLY_BIOLOGICAL:
-            return True
-        return self.are_related and self.shared * self.foreign >= _LEAST_FOREIGN_SHIFT
+        # A few samples can seem to share much by luck.
+        shared = min(self.shared, 1) * (1 - 2 / self.size)
+        is_clear = shared >= _SAME_DISEASE and self.biological <= _MOSTLY_BIOLOGICAL
+        needed = _SMALL_SHIFT if is_clear else _LARGE_SHIFT
+        return self.are_related and shared * self.foreign >= needed
 
 
 def _shared_covariance(A: Floats, B: Floats) -> float:
