@@ -151,7 +151,7 @@ def _removal(
     alike = batch_design.families_by_likeness(cohort, of_samples(blocks), genes)
     if ((families := divided(blocks, alike[blocks])) != LEFT_ALONE).any():
         return fit_batches(cohort, column, of_samples(blocks), families, genes)
-    meeting = batch_design.families_by_clusters(batches[known], clusters[known])
+    meeting = batch_design.families_by_clusters(cohort, batches, clusters, genes)
     if ((families := divided(np.arange(len(meeting)), meeting)) != LEFT_ALONE).any():
         return fit_batches(cohort, column, batches, families, genes, clusters)
     return None

@@ -18,9 +18,9 @@ from heterogene.preparation.batch_effects import SMALLEST_BATCH, biological_fact
 from heterogene.subtypes import SubtypeTree
 
 _EXPLAINED_SHARE, _MAX_P = 0.6, 0.001
-_PANEL, _FEWEST_SAMPLES, _MOST_SAMPLES = 500, 8, 500
+_PANEL, _FEWEST_SAMPLES, _MOST_SAMPLES, _MOST_UNITS = 500, 8, 500, 20
 # Studies of one disease share 0.6 to 0.95 of their covariance, and cancer types 0.05 to 0.35.
-_FAINTLY_RELATED, _RELATED, _SAME_DISEASE = 0.3, 0.4, 0.7
+_FAINTLY_RELATED, _RELATED, _SAME_DISEASE = 0.3, 0.4, (0.7, 0.9)
 _MOSTLY_BIOLOGICAL = 0.6
 # Platforms can move the typical gene by two standard deviations, which tissues do not.
 _SMALL_SHIFT, _LARGE_SHIFT, _HUGE_SHIFT = 0.15, 0.4, 2.0
@@ -67,12 +67,6 @@ def blocks_of(batches: Ints, clusters: Ints) -> Ints:
     return np.asarray(fcluster(linkage(apart, "average"), 0.5, "distance") - 1)
 
 
-def families_by_clusters(batches: Ints, clusters: Ints) -> Ints:
-    """Each batch's family: those that meet in two clusters, where their effects can be seen."""
-    present = (one_hot(batches).T @ one_hot(clusters) >= SMALLEST_BATCH).astype(int)
-    return np.asarray(connected_components(present @ present.T >= 2)[1])
-
-
 @dataclass(frozen=True)
 class Likeness:
     """How two sets of samples compare.
@@ -106,16 +100,23 @@ class Likeness:
         return cls(_shared_covariance(A, B), biological, foreign, min(len(A), len(B)))
 
     @property
+    def surely_shared(self) -> float:
+        """A few samples can seem to share much by luck."""
+        return min(self.shared, 1) * (1 - 2 / self.size)
+
+    @property
     def are_related(self) -> bool:
         return self.shared >= (_FAINTLY_RELATED if self.foreign >= _HUGE_SHIFT else _RELATED)
 
     @property
     def differ_technically(self) -> bool:
-        """Whether they hold the same biology, and differ in a way that biology does not."""
-        # A few samples can seem to share much by luck.
-        shared = min(self.shared, 1) * (1 - 2 / self.size)
-        is_clear = shared >= _SAME_DISEASE and self.biological <= _MOSTLY_BIOLOGICAL
-        needed = _SMALL_SHIFT if is_clear else _LARGE_SHIFT
+        """Whether they hold the same biology, and differ in a way that biology does not.
+
+        The more surely the biology is the same, the smaller the shift that counts.
+        """
+        shared, needed = self.surely_shared, _LARGE_SHIFT
+        if self.biological <= _MOSTLY_BIOLOGICAL:
+            needed = float(np.interp(shared, _SAME_DISEASE, (_LARGE_SHIFT, _SMALL_SHIFT)))
         return self.are_related and shared * self.foreign >= needed
 
 
@@ -137,9 +138,10 @@ def _shared_covariance(A: Floats, B: Floats) -> float:
 
 
 def likenesses(cohort: Cohort, units: Ints, genes: Mask) -> dict[tuple[int, int], Likeness]:
-    """Of each two units that are large enough to show their structure. −1 is no unit."""
-    values = {}
-    for unit in np.flatnonzero(np.bincount(units[units >= 0]) >= _FEWEST_SAMPLES).tolist():
+    """Of each two of the largest units, if they can show their structure. −1 is no unit."""
+    values, sizes = {}, np.bincount(units[units >= 0])
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_UNITS]
+    for unit in largest[sizes[largest] >= _FEWEST_SAMPLES].tolist():
         rows = np.flatnonzero(units == unit)
         part = cohort.take(rows[:: -(-len(rows) // _MOST_SAMPLES)])
         # A gap has the whole cohort's mean, which may be far from the batch's.
@@ -153,4 +155,16 @@ def families_by_likeness(cohort: Cohort, blocks: Ints, genes: Mask) -> Ints:
     linked = np.zeros((blocks.max() + 1,) * 2, dtype=bool)
     for pair, likeness in likenesses(cohort, blocks, genes).items():
         linked[pair] = likeness.differ_technically
+    return np.asarray(connected_components(linked, directed=False)[1])
+
+
+def families_by_clusters(cohort: Cohort, batches: Ints, clusters: Ints, genes: Mask) -> Ints:
+    """Each batch's family: those of one disease that meet in two clusters."""
+    present = (one_hot(batches).T @ one_hot(clusters) >= SMALLEST_BATCH).astype(int)
+    linked = present @ present.T >= 2
+    if np.triu(linked, 1).any():
+        is_same = np.zeros_like(linked)
+        for pair, likeness in likenesses(cohort, batches, genes).items():
+            is_same[pair] = likeness.surely_shared >= _SAME_DISEASE[0]
+        linked &= is_same
     return np.asarray(connected_components(linked, directed=False)[1])
