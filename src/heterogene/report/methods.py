@@ -67,6 +67,7 @@ def _paragraph(findings: Findings) -> str:
         f"We analysed {summary['n_samples']:,} samples and {counted(summary['n_genes'], 'gene')} "
         f"with heterogene {summary['versions']['heterogene']} (seed {settings['seed']})."
     ]
+    sentences += [step for step in summary["preparation"] if step.startswith("Adjusted for ")]
     if method := clustering_method(findings):
         sentences.append(f"Samples were clustered by {_CLUSTERING[method]}.")
         if findings.tree is not None and method == "auto":
