@@ -44,6 +44,13 @@ def test_a_real_cohort_shows_its_survival_difference_with_no_option(real_data):
     assert 'id="survival"' in page
 
 
+def test_an_adjustment_is_in_the_methods():
+    found = made_up(n=40, k=2)
+    clinical = found.annotations[["age"]]
+    page = analyze(found.expression, clinical, adjust="age", network_method=None, jobs=1).report()
+    assert "Adjusted for" in re.search("<p>We analysed.*", page)[0]
+
+
 def test_a_cohort_without_edges():
     findings = made_up(k=1)
     assert "support no edge" in render_report(replace(findings, edges=findings.edges[:0]))
@@ -94,6 +101,7 @@ def test_the_methods_credit_no_search_that_did_not_make_the_tree(settings, headl
     findings = made_up(clinical=False)
     findings.summary["settings"] |= settings
     assert answer(findings).headline.endswith(headline)
+    assert ("comes back" in answer(findings).certainty) == (headline != "as given")
     assert "SubtypeFinder" not in render_report(findings)
 
 
@@ -125,6 +133,13 @@ def test_a_gap_inside_a_graded_cluster_counts():
     assert opening.certainty.startswith("Clusters 1 and 2 are graded, not")
     assert "cluster 1 holds subgroups 2 and 3 (distinct)" in opening.points["Subgroups"]
     assert "Groups" not in opening.points
+
+
+def test_a_count_below_that_of_distinct_clusters_is_explained():
+    leaves = ([0, 1, 2, 3], [1, 1, 1, 1])
+    opening = answer(with_tree(group=([0, 0, 1, 1], [0, 0]), cluster=leaves, subgroup=leaves))
+    assert opening.headline.startswith("3 distinct subtypes and 4 clusters")
+    assert "graded groups, which count as one" in opening.certainty
 
 
 def test_subgroups_of_one_cluster_are_the_answer():

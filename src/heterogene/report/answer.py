@@ -124,6 +124,8 @@ def _separation(findings: Findings, level: Level) -> tuple[str, list[str]]:
         f"{numbered(level.name.capitalize(), part)} are {graded}."
         for part in graded_parts(findings, level)
     ]
+    if own < level.n_nodes and not sentences:
+        sentences.append(f"Some {level.name}s lie in graded {level.parent}s, which count as one.")
     if tree.n_distinct > own:
         finest = tree.levels[-1].name
         sentences.append(f"The count takes in {finest}s that a gap parts inside a {level.name}.")
@@ -135,14 +137,16 @@ def _subtypes(findings: Findings, level: Level) -> tuple[str, str]:
     samples, p_value = counted(summary["n_samples"], "sample"), summary["evidence"]["p_value"]
     headline, sentences = _separation(findings, level)
     if noun != CLUSTER and CLUSTER in findings.subtypes:
-        sentences.insert(0, f"The samples form one cluster, which only the {noun}s divide.")
+        asked = ", as requested" * bool(summary["settings"].get("k"))
+        sentences.insert(0, f"There is one cluster{asked}, which only the {noun}s divide.")
     elif clustering_method(findings) not in (None, "auto"):
         sentences.append(f"This method can divide even a single population. {_UNTESTED}")
     elif p_value is not None and p_value >= SIGNIFICANT:
         sentences.append(
             f"One population could give this much structure ({style.p_text(p_value)})."
         )
-    stability = style.stabilities(findings, level)
+    stability, given = style.stabilities(findings, level), given_levels(findings)
+    is_given = "subgroups" in given and not stands_apart(findings)
     if len(unstable := np.flatnonzero(stability < STABLE) + 1):
         every = len(unstable) == level.n_nodes
         who = f"Every {noun}" if every else numbered(noun.capitalize(), unstable)
@@ -150,16 +154,16 @@ def _subtypes(findings: Findings, level: Level) -> tuple[str, str]:
         sentences.append(
             f"{who} {verb} under resampling: treat the number {level.n_nodes} as tentative."
         )
-    elif np.isfinite(stability).all():
+    elif np.isfinite(stability).all() and not is_given:
         sentences.append(f"Every {noun} comes back under resampling.")
-    if given := given_levels(findings):
+    if given:
         sentences.append(f"The {listed(given)} were given.")
     if summary["settings"].get("k") and noun == CLUSTER and clustering_method(findings):
         headline = f"{level.n_nodes} clusters in {samples}, as requested"
         if findings.gradients is not None:
             count = summary["n_distinct"]
             sentences.insert(0, f"The data show {count if count > 1 else 'no'} distinct subtypes.")
-    elif "subgroups" in given and not stands_apart(findings):
+    elif is_given:
         headline = f"{counted(level.n_nodes, noun)} in {samples}, as given"
     return headline, " ".join(sentences)
 

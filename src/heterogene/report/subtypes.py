@@ -56,7 +56,8 @@ def _node_table(findings: Findings, levels: list[Level]) -> Table:
         rows,
         f"A sample is unsure when its confidence is below {UNSURE_BELOW}. Stability is how well a "
         f"node comes back when the samples are resampled, from 0 to 1; below {STABLE}, it is "
-        "tentative. An only child has its parent's separation. A dash was not measured.",
+        "tentative. An only child has its parent's separation. "
+        "Given labels count as stable; a dash was not measured.",
         numeric=range(1, 5),
     )
 
