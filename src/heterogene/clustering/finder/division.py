@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from heterogene.clustering.adjusted_rand import improve
 from heterogene.clustering.finder.classifier import SubtypeClassifier
 from heterogene.clustering.finder.consensus import candidates, consensus_tree
+from heterogene.clustering.finder.probes import SMALLEST_SUBTYPE
 from heterogene.clustering.finder.search import Search
 from heterogene.core.arrays import Floats, Ints, Mask
 from heterogene.numerics.gaps import distinct_parts
@@ -22,13 +22,13 @@ def respecting_gaps(search: Search, largest: int, smallest: int) -> Floats:
     """
     if search.method == "mixture":
         return search.together
-    finest = improve(search.together, cut_tree(consensus_tree(search.together), largest)).labels
-    labels = _classified(search, finest, smallest)[1]
+    finest = cut_tree(consensus_tree(search.together), largest)
+    labels = _classified(search, finest, SMALLEST_SUBTYPE)[1]
     parts = distinct_parts(search.coordinates, labels)[labels]
     is_firm = np.array(
         [_stability(search, parts == part) >= FIRM for part in range(parts.max() + 1)]
     )
-    parts = np.where(is_firm[parts], parts, -1)
+    parts = np.where((is_firm & (np.bincount(parts) >= smallest))[parts], parts, -1)
     return np.asarray(search.together * (parts[:, None] == parts))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from heterogene.classifier import Division
 from heterogene.clustering.finder.classifier import SubtypeClassifier
-from heterogene.clustering.finder.division import FIRM, LEAST_STABILITY, divide, respecting_gaps
+from heterogene.clustering.finder.division import LEAST_STABILITY, divide, respecting_gaps
 from heterogene.clustering.finder.search import SIGNIFICANCE_LEVEL, Options, Search, search
 from heterogene.clustering.finder.switches import cuts_across, narrow_switches
 from heterogene.clustering.finder.working_set import WorkingSet
@@ -224,7 +224,9 @@ def _look_inside(tree: Tree, allowed: Mask, options: Options) -> None:
         ):
             continue
         together = respecting_gaps(found, largest, smallest)
-        if classifier := divide(found, together, largest, smallest, FIRM):
+        # Resamples of a small node share its accidents, so a division there has to recur more.
+        needed = min(0.6 + 2.2 / np.sqrt(len(working.rows)), 0.95)
+        if classifier := divide(found, together, largest, smallest, needed):
             chains.append(chain := tree.branch(node, found, classifier))
             sides = [side for split in chain for side in (split.first, split.second)]
             waiting += [
