@@ -83,8 +83,11 @@ def _views(Y: Floats, weights: Floats, rows: Ints, euclidean: bool) -> Iterator[
         if not euclidean:
             panel = panel - panel.mean(axis=1, keepdims=True)
         scores = (panel @ principal_axes(panel[rows], COMPONENTS)).astype(np.float64)
-        for Z in (scores, scores / np.sqrt(np.linalg.norm(scores[rows], axis=0) + 1e-300)):
-            yield Z if euclidean else unit_rows(Z)
+        tempered = scores / np.sqrt(np.linalg.norm(scores[rows], axis=0) + 1e-300)
+        # At full length 1, a large class near the centre would be blown up into several.
+        lengths = np.linalg.norm(scores, axis=1, keepdims=True)
+        evened = scores / (np.hypot(lengths, np.median(lengths)) + 1e-300)
+        yield from (scores, tempered) if euclidean else (evened, unit_rows(tempered))
 
 
 def _eigengaps(distances: Floats, ks: Ints) -> Floats:
