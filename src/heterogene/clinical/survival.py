@@ -2,17 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from heterogene.clinical.associations import Association
-from heterogene.clinical.cox import fit_cox
+from heterogene.clinical.cox import Z_95, fit_cox
 from heterogene.clinical.log_rank import LogRank
 from heterogene.clinical.variables import NUMERIC, Variable
 from heterogene.core.arrays import Floats, Ints
 
 NOT_ESTIMABLE = "not estimable"
-_Z = stats.norm.ppf(0.975)
 
 
 def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
@@ -26,7 +24,7 @@ def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
             latest = np.searchsorted(curve.surv_times, times, side="right")
             survival = np.r_[1.0, curve.surv_prob][latest]
             error = np.r_[0.0, curve.surv_prob_se][latest]
-        margin = np.exp(_Z * error / survival)
+        margin = np.exp(Z_95 * error / survival)
     return pd.DataFrame(
         {
             "time": times,
@@ -100,20 +98,20 @@ def hazard_ratios(follow_up: pd.DataFrame, covariates: list[Variable]) -> pd.Dat
     design = np.column_stack([*members, *terms.values()])
     eventless = (table["events"] == 0).to_numpy()
     fitted = ~eventless & (table["level"] != reference).to_numpy()
-    log_ratio, error = np.full((2, len(table)), np.nan)
+    log_ratio, lower, upper, p_value = estimates = np.full((4, len(table)), np.nan)
     if fitted.any():
         # A level without events has hazard 0 at the optimum, so its samples drop out.
         kept = ~design[:, eventless].any(axis=1)
         time, event = follow_up[["time", "event"]].to_numpy(float)[kept].T
         fit = fit_cox(time, event, design[kept][:, fitted])
-        log_ratio[fitted], error[fitted] = fit.coefficients, fit.standard_errors
+        estimates[:, fitted] = fit.coefficients, fit.lower, fit.upper, fit.p_values
     is_reference = ~eventless & ~fitted
     with np.errstate(over="ignore"):
         return table.assign(
             hazard_ratio=np.where(is_reference, 1.0, np.exp(log_ratio)),
-            lower=np.exp(log_ratio - _Z * error),
-            upper=np.exp(log_ratio + _Z * error),
-            p_value=2 * stats.norm.sf(np.abs(log_ratio) / error),
+            lower=np.exp(lower),
+            upper=np.exp(upper),
+            p_value=p_value,
             status=np.select(
                 [is_reference, np.isnan(log_ratio)], ["reference", NOT_ESTIMABLE], "estimated"
             ),

@@ -16,12 +16,26 @@ store(data.frame(
   survival = medians[, "median"], lower = medians[, "0.95LCL"], upper = medians[, "0.95UCL"]
 ), "medians.tsv")
 
+# The cohort has few events, so each interval and p-value is that of the profile likelihood.
 ratios <- function(formula, adjusted) {
-  fit <- summary(suppressWarnings(coxph(formula, d, ties = "efron")))
-  data.frame(
-    adjusted, term = rownames(fit$conf.int), hazard_ratio = fit$conf.int[, 1],
-    lower = fit$conf.int[, 3], upper = fit$conf.int[, 4], p_value = fit$coefficients[, 5]
-  )
+  cox <- function(...) suppressWarnings(coxph(..., ties = "efron"))
+  fit <- cox(formula, d, x = TRUE)
+  rows <- lapply(setdiff(colnames(fit$x), "cluster4"), function(term) {
+    others <- fit$x[, colnames(fit$x) != term]
+    deviance <- function(b) {
+      2 * (fit$loglik[2] - cox(fit$y ~ others + offset(b * fit$x[, term]))$loglik[2])
+    }
+    best <- coef(fit)[[term]]
+    bound <- function(side) {
+      far <- best + side * 4 * sqrt(vcov(fit)[term, term])
+      exp(uniroot(function(b) deviance(b) - qchisq(0.95, 1), c(best, far), tol = 1e-10)$root)
+    }
+    data.frame(
+      adjusted, term, hazard_ratio = exp(best), lower = bound(-1), upper = bound(1),
+      p_value = pchisq(deviance(0), 1, lower.tail = FALSE)
+    )
+  })
+  do.call(rbind, rows)
 }
 store(rbind(
   ratios(Surv(time, event) ~ cluster, FALSE),
