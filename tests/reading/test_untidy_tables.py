@@ -245,3 +245,15 @@ def test_what_pandas_writes_is_read_back_exactly(tmp_path_factory, values, separ
     path = tmp_path_factory.mktemp("written") / "data.txt"
     (frame if samples_in == "rows" else frame.T).to_csv(path, sep=separator)
     pd.testing.assert_frame_equal(read_expression(path), frame, check_names=False, check_exact=True)
+
+
+@pytest.mark.parametrize("line", ["{}\t{}\t{}\n", '  "{}" {:>6} {:>6} \n', "{:<6} {:>6} {:>6}\n"])
+def test_aligned_columns_and_rare_words_stay_with_arrow(save, monkeypatch, line):
+    monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
+    monkeypatch.delattr("heterogene.reading.matrices.delimited.read_untidy")
+    rows = [(f"g{at}", at, "n.d." if at == 777 else 1) for at in range(1000)]
+    values = read_expression(
+        save("".join(line.format(*row) for row in [("gene", "a", "b"), *rows]))
+    )
+    assert list(values.loc["a"]) == list(range(1000))
+    assert list(values.columns[values.isna().any()]) == ["g777"]

@@ -1,9 +1,11 @@
 """Reads the rows below a header: with Arrow where it can, else cell by cell."""
 
+import io
 from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice, repeat, takewhile
+from itertools import chain, islice, repeat, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +21,7 @@ from heterogene.reading.text.grid import SEPARATORS, Grid, Row
 from heterogene.reading.text.numbers import MARKS, as_strings, is_missing_number
 
 # No second copy of the whole table is held. Arrow has a cost for each column of each block.
-_BLOCK_BYTES, _COLUMN_BYTES = 1 << 21, 1 << 11
+_BLOCK_BYTES, _COLUMN_BYTES, _BYTES_AT_ONCE = 1 << 21, 640, 1 << 24
 _BATCH_CELLS = 1 << 18
 
 
@@ -61,49 +63,92 @@ def whole_rows(grid: Grid, start: int, width: int, *, pad: bool = False) -> Iter
         yield row
 
 
+def _blocks(text: bytes, start: int, size: int) -> Iterator[slice]:
+    """Runs of whole lines, of about `size` bytes each."""
+    while start < len(text):
+        end = text.find(b"\n", start + size) + 1 or len(text)
+        yield slice(start, end)
+        start = end
+
+
+def _single_spaced(line: bytes) -> bytes:
+    """Without the spaces that align columns. Those between quotes stay."""
+    start = line.rfind(b'"') + 1
+    return b" ".join([line[:start], *line[start:].split()]).lstrip() + b"\n"
+
+
+class _ArrowReader:
+    """Reads the lines from row `first` on, which have a column of each of `kinds`."""
+
+    def __init__(self, grid: Grid, first: Row, kinds: list[pa.DataType], decimal: Decimal) -> None:
+        self._grid, self._width, self._mark = grid, len(kinds), MARKS[decimal][0]
+        self._start = first.start
+        longer = [len(cells) > len(first.cells) for cells in grid.scattered_rows(first.start)]
+        self._is_aligned = grid.separator == " " and 2 * sum(longer) > len(longer)
+        trailing = 0 if self._is_aligned else len(first.cells) - len(kinds)
+        self._types = {str(at): kind for at, kind in enumerate(kinds + [pa.null()] * trailing)}
+        # Arrow keeps a table of these words for each column, so it gets only those that occur.
+        self._missing = {"", "NA"}
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * self._width), 1 << 30)
+        cores = max(min(pa.cpu_count(), _BYTES_AT_ONCE // size), 1)
+        blocks = _blocks(self._grid.text, self._start, size)
+        with ThreadPoolExecutor(cores) as pool:
+            while some := list(islice(blocks, cores)):
+                yield from chain.from_iterable(pool.map(self._read, some))
+
+    def _read(self, block: slice) -> list[pa.RecordBatch]:
+        text = self._grid.text[block]
+        if self._is_aligned:
+            text = b"".join(map(_single_spaced, io.BytesIO(text)))
+        try:
+            return self._parse(text)
+        except pa.ArrowInvalid:
+            lines = (line.decode().rstrip("\n") for line in io.BytesIO(text))
+            cells = (cell for line in lines for cell in line.split(self._grid.separator))
+            self._missing.update({cell for cell in cells if is_missing_number(cell.strip(' "'))})
+            return self._parse(text)
+
+    def _parse(self, text: bytes) -> list[pa.RecordBatch]:
+        odd_lines = []
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            odd_lines.append(row.text + "\n")
+            return "skip" if self._grid.text.endswith(b"\n") else "error"
+
+        table = csv.read_csv(
+            pa.py_buffer(text),
+            csv.ReadOptions(column_names=self._types, block_size=len(text) + 1, use_threads=False),
+            csv.ParseOptions(delimiter=self._grid.separator, invalid_row_handler=set_aside),
+            csv.ConvertOptions(
+                column_types=self._types, null_values=list(self._missing), decimal_point=self._mark
+            ),
+        )
+        if any(whole_rows(replace(self._grid, text="".join(odd_lines).encode()), 0, self._width)):
+            raise InputError("Lines of another length may be remarks, but not rows.")
+        return list(table.to_batches())
+
+
 def read_tidy(
     grid: Grid, first: Row, width: int, text: Collection[int], decimal: Decimal
 ) -> Body | None:
     """The body from row `first` on, or None unless all but the `text` columns are plain numbers."""
     most_rows = grid.text.count(b"\n") + 1
     check_shape(most_rows, width)
+    kinds = [pa.large_string() if at in text else pa.float64() for at in range(width)]
     # Any column of numbers holds the place of one of text.
     filler = min(set(range(width)) - set(text), default=0)
     numbers = [filler if at in text else at for at in range(width)]
-    kinds = [pa.large_string() if at in text else pa.float64() for at in range(width)]
-    kinds += [pa.null()] * (len(first.cells) - width)
-    types = {str(at): kind for at, kind in enumerate(kinds)}
-    # Arrow keeps a table of these words for each column, so it gets only the likely ones.
-    seen = {cell for row in grid.scattered_rows(first.start) for cell in row[:: width // 1000 + 1]}
-    missing = ["", "NA", *filter(is_missing_number, seen - {"", "NA"})]
-    values, height, odd_lines = np.empty((most_rows, width)), 0, []
+    values, height = np.empty((most_rows, width)), 0
     pieces = {at: [as_strings([])] for at in text}
-
-    def set_aside(row: csv.InvalidRow) -> str:
-        odd_lines.append(row.text + "\n")
-        return "skip" if grid.text.endswith(b"\n") and len(odd_lines) < 1000 else "error"
-
-    block = min(max(_BLOCK_BYTES, _COLUMN_BYTES * width), 1 << 30)
     try:
-        for batch in csv.open_csv(
-            pa.py_buffer(grid.text)[first.start :],
-            csv.ReadOptions(column_names=types, block_size=block, use_threads=False),
-            csv.ParseOptions(
-                delimiter=grid.separator,
-                newlines_in_values=b'"' in grid.text,
-                invalid_row_handler=set_aside,
-            ),
-            csv.ConvertOptions(
-                column_types=types, null_values=missing, decimal_point=MARKS[decimal][0]
-            ),
-        ):
+        for batch in _ArrowReader(grid, first, kinds, decimal).batches():
             values[height : height + len(batch)] = batch.select(numbers).to_tensor(null_to_nan=True)
             height += len(batch)
             for at in text:
                 pieces[at].append(pc.utf8_trim_whitespace(batch[at]))
-        # Lines of another length may be remarks, but not rows.
-        if any(whole_rows(replace(grid, text="".join(odd_lines).encode()), 0, width)):
-            return None
+            del batch  # before the next is parsed
     except (pa.ArrowException, InputError):
         return None
     columns = {at: pa.concat_arrays(pieces[at]) for at in text}
