@@ -118,3 +118,21 @@ def test_two_aliquots_join_the_same_patient(save, tmp_path):
     assert expression.values["x"].to_dict() == {"TCGA-AA-0001-01A": 100, "TCGA-AA-0001-01A-2": 400}
     clinical = read_clinical(save("patient\tage\nTCGA-AA-0001\t61\n", "clinical.tsv"))
     assert list(clinical.join(expression.values.index).table["age"]) == [61, 61]
+
+
+def test_links_to_folders_repeat_no_sample(save, tmp_path):
+    for sample, counts in COUNTS.items():
+        save(SALMON.format(*counts), f"run/{sample}/quant.sf")
+    save(SALMON.format(1, 1, 1), "other/quant.sf")
+    for link, target in {"again": ".", "up": "..", "0-latest": "b"}.items():
+        (tmp_path / "run" / link).symlink_to(target)
+    assert_counts(load_expression(tmp_path / "run"))
+
+
+@pytest.mark.parametrize("first", ["ENSG01", "A1BG"])
+def test_a_first_gene_without_its_count_is_no_header(save, first):
+    rest = "".join(f"ENSG0{at}\t{at}\n" for at in range(2, 9))
+    values = load_expression(save(f"{first}\t\n{rest}")).values
+    assert (values.shape, values[first].isna().all()) == ((1, 8), True)
+    with pytest.raises(InputError, match="'12x' at line 1"):
+        load_expression(save(f"{first}\t12x\n{rest}"))

@@ -216,3 +216,28 @@ def test_r_row_numbers_before_the_annotations(save):
 @pytest.mark.parametrize(("values", "is_counts"), [(TPM, True), (LOGS, False), (-COUNTS, False)])
 def test_logged_or_negative_values_are_no_counts(load, values, is_counts):
     assert load(values.add_suffix("_counts")).is_counts == is_counts
+
+
+@pytest.mark.parametrize("table", [COUNTS, LOGS])
+@pytest.mark.parametrize("names", [("A_mean", "B_mean"), ("treated", "control"), ("S7", "S8")])
+def test_means_of_replicates_are_not_samples(load, table, names):
+    groups = SAMPLES[::2], SAMPLES[1::2]
+    means = {name: table[of].mean(axis=1).round(2) for name, of in zip(names, groups, strict=True)}
+    assert_reads(load(table.assign(**means)), table)
+
+
+def test_named_statistics_of_replicates_are_not_samples(load):
+    table = LOGS.assign(S_median=LOGS.median(axis=1), S_sd=LOGS.std(axis=1))
+    assert_reads(load(table), LOGS)
+
+
+def test_copies_and_averaged_samples_stay(load):
+    table = LOGS.assign(S7=LOGS["S1"], S8=LOGS["S1"])
+    assert_reads(load(table), table)
+    assert_reads(load(LOGS.add_suffix("_mean")), LOGS.add_suffix("_mean"))
+
+
+def test_positions_are_not_ids(save):
+    places = pd.DataFrame({"Chr": "chr1", "Start": range(120), "End": range(9, 129)}, GENES)
+    with pytest.raises(InputError, match="No column names the rows"):
+        load_expression(save(places.join(COUNTS).to_csv(index=False)))

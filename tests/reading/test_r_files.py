@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from heterogene.errors import InputError
-from heterogene.reading import load_expression, read_expression
+from heterogene.reading import load_expression, read_clinical, read_expression
 from heterogene.reading.matrices.r_files import is_r_file, read_r_table
+from heterogene.reading.options import Options
 from heterogene.reading.text.files import read_bytes
 
 FOLDER = Path(__file__).parent / "r_data"
@@ -31,7 +32,7 @@ def test_matrix(name):
 def test_table_of_samples(name):
     sites = {"a": "skin", "b": "lung"}
     assert load_expression(FOLDER / name).clinical["site"].to_dict() == sites
-    assert read_r_table(read_bytes(FOLDER / name))["site"].to_dict() == sites
+    assert read_clinical(FOLDER / name).join(sites).table["site"].to_dict() == sites
 
 
 def test_samples_in_rows():
@@ -47,7 +48,7 @@ def test_the_assay_is_named_and_can_be_chosen():
 
 
 def test_columns_keep_their_types():
-    table = read_r_table(read_bytes(FOLDER / "clinical.rds"))
+    table = read_r_table(read_bytes(FOLDER / "clinical.rds"), Options())
     assert table.loc["a"].to_dict() == {
         "site": "skin",
         "age": 61,
@@ -84,3 +85,8 @@ def test_every_truncation_is_refused(save):
 def test_a_list_of_names_is_no_r_file():
     assert not is_r_file(b"A\n2\n3\n")
     assert not is_r_file(b"X\nY\n")
+
+
+def test_the_clinical_table_can_be_named():
+    with pytest.raises(InputError, match="no table 'visits'"):
+        read_clinical(FOLDER / "workspace.RData", sheet="visits")

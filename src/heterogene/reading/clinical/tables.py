@@ -84,7 +84,7 @@ def read_clinical_file(path: Path, options: Options) -> Table:
     if data.startswith(HDF5):
         return table_of_frame(frames.read_h5ad(data).obs, path.name)
     if r_files.is_r_file(data):
-        return table_of_frame(r_files.read_r_table(data), path.name)
+        return table_of_frame(r_files.read_r_table(data, options), path.name)
     if is_labelled_file(data):
         return table_of_frame(read_labelled(data), path.name)
     grid = Grid.of(data, options)

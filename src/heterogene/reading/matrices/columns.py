@@ -1,6 +1,5 @@
 """Sorts a table's columns into ids, annotations and measurements."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -37,12 +36,12 @@ def _could_be_ids(name: str, cells: list[str], neighbour: str) -> bool:
     filled = [cell for cell in cells if cell]
     if name in vocabulary.ANY_ID:
         return bool(filled)
-    if 2 * len(set(filled)) <= len(cells) and name:
+    if name in vocabulary.POSITION or (name and 2 * len(set(filled)) <= len(cells)):
         return False
     if not all(map(looks_numeric, filled[:1000])):
         return True
     # Numbers are ids, unless they have decimals or their column is named like the next sample.
-    like_neighbour = name and re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", neighbour)
+    like_neighbour = name and vocabulary.shape(name) == vocabulary.shape(neighbour)
     return bool(filled) and (not name or (all(map(str.isdecimal, filled)) and not like_neighbour))
 
 

@@ -155,6 +155,11 @@ def _without_controls(matrix: Matrix) -> Matrix:
 def _only_samples(matrix: Matrix) -> Matrix:
     """Without the rows of a plain table that hold a sample's other measures, or describe genes."""
     matrix = with_one_measure(matrix.transposed()).transposed()
+    if summaries := intruders.group_summaries(matrix.values, matrix.row_ids):
+        names = examples((matrix.row_ids[at] for at in summaries), 8)
+        matrix = _measured_rows(matrix, "sample", summaries).warning(
+            f"Left out {names}: each is a mean or another summary of several samples."
+        )
     ids = matrix.row_ids
     if odd := intruders.gene_annotations(matrix.values, ids):
         matrix = _measured_rows(matrix, "sample", odd).warning(

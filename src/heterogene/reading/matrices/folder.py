@@ -44,7 +44,15 @@ _NOT_COUNTS = re.compile(
 
 def folder_files(folder: Path, depth: int = 2) -> list[Path]:
     """The files in `folder` and in the folders inside, without those known to hold no counts."""
-    paths = sorted(path for up in range(depth) for path in folder.glob("[!._]*/" * up + "*"))
+    # A link can lead back up, or to a folder that is there already.
+    seen = {place: place for place in (folder.resolve(), *folder.resolve().parents)}
+    homes = level = [folder]
+    for _ in range(depth - 1):
+        inside = sorted(path for home in level for path in home.glob("[!._]*/"))
+        inside.sort(key=Path.is_symlink)
+        level = [path for path in inside if seen.setdefault(path.resolve(), path) is path]
+        homes = homes + level
+    paths = sorted(path for home in homes for path in home.glob("*"))
     return [path for path in paths if path.is_file() and not _NOT_COUNTS.fullmatch(path.name)]
 
 

@@ -7,12 +7,13 @@ Here samples are rows.
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import compress, takewhile
 
 import numpy as np
 import pandas as pd
 
-from heterogene.core.arrays import Floats
+from heterogene.core.arrays import Floats, Mask
+from heterogene.reading.names.vocabulary import plain, shape
 
 _PROBED_GENES, _PROBED_SAMPLES = 1000, 40
 _FEWEST_GENES = 20
@@ -23,6 +24,12 @@ _STRAND = re.compile("(?i)fwd|forward|rev|sense|strand")
 _SHARED_PROFILE = 0.6
 # The Kolmogorov-Smirnov distance from the samples' values, with and without a shared profile.
 _FAR, _APART = 0.4, 0.95
+_STATISTIC = re.compile(
+    r"(?i)(?<![a-z])(mean|avg|average|median|sum|sd|stdev|std|sem?|cv)(?![a-z])"
+)
+# Among small whole numbers, a mean must also be this much nearer than its members' spread.
+_NEAR = 0.2
+_MOST_AVERAGED = 500
 
 
 def _spread(positions: Sequence[int], most: int) -> list[int]:
@@ -66,7 +73,7 @@ def _at_the_ends(count: int, is_odd: Callable[[int], bool]) -> list[int]:
 
 def gene_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
     """The rows before and after the samples that are neither named nor valued like them."""
-    shapes = [re.sub(r"\d+", "0", name) for name in ids]
+    shapes = [shape(name) for name in ids]
     repeats = Counter(shapes)
     alike = [at for at, shape in enumerate(shapes) if repeats[shape] > 1]
     reference = alike if len(alike) > 2 else range(len(ids))
@@ -84,6 +91,48 @@ def gene_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
         return list(filter(is_odd, _at_the_ends(len(ids), lambda at: repeats[shapes[at]] == 1)))
     odd = _at_the_ends(len(ids), lambda at: repeats[shapes[at]] == 1 and is_odd(at))
     return odd if len(odd) < len(ids) - 1 else []
+
+
+def _named_statistics(ids: Sequence[str]) -> list[int]:
+    """The rows named like `A_sd`, beside replicates named like `A1` and `A2`."""
+    groups = {at: plain(_STATISTIC.sub("", name)) for at, name in enumerate(ids)}
+    marked = {at for at, name in enumerate(ids) if _STATISTIC.search(name)}
+    others = [group for at, group in groups.items() if at not in marked]
+    return [at for at in sorted(marked) if sum(one.startswith(groups[at]) for one in others) > 1]
+
+
+def _last_digit(rows: Floats) -> float:
+    """The unit to which the coarsest of `rows` is rounded."""
+    places = (at for at in range(7) if (rows.round(at) == rows).all(axis=1).any())
+    return 10.0 ** -next(places, np.inf)
+
+
+def _means_of_others(probe: Floats) -> Mask:
+    """Regressing each row on the rest gives its likely members, whose mean must then be the row."""
+    probe = probe[:, (np.abs(probe) < 1e100).all(axis=0)]
+    if probe.shape[1] < max(_FEWEST_GENES, len(probe)) or np.abs(probe).max() < 1e-100:
+        return np.zeros(len(probe), bool)
+    products = probe @ probe.T
+    weights = -np.linalg.inv(products + 1e-12 * products.max() * np.eye(len(probe)))
+    members = weights > np.maximum(weights.max(axis=1, keepdims=True) / 2, 0)
+    shares = members / np.maximum(members.sum(axis=1, keepdims=True), 1)
+    means = shares @ probe
+    misfit, spread = np.abs(probe - means), shares @ probe**2 - (1 + 1e-9) * means**2
+    is_exact = (misfit <= _last_digit(probe) + 1e-4 * np.abs(means)).mean(axis=1) > 0.99
+    near = np.count_nonzero(misfit**2 < _NEAR**2 * spread, axis=1)
+    return np.asarray(is_exact & (2 * near > np.maximum((spread > 0).sum(axis=1), _FEWEST_GENES)))
+
+
+def group_summaries(values: Floats, ids: Sequence[str]) -> list[int]:
+    """The rows that are computed from several others, such as the mean of replicates."""
+    named = _named_statistics(ids)
+    rest = sorted(set(range(len(ids))) - set(named))
+    if not 2 < len(rest) <= _MOST_AVERAGED:
+        return named
+    genes = _spread(range(values.shape[1]), 3 * _PROBED_GENES)
+    means = list(compress(rest, _means_of_others(values[np.ix_(rest, genes)].astype(float))))
+    # If most rows are means of others, the values were smoothed.
+    return named + means if 2 * len(means) < len(rest) else named
 
 
 def _families(ids: Sequence[str]) -> list[dict[str, int]]:

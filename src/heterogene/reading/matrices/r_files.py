@@ -155,9 +155,8 @@ def read_r_matrix(data: bytes, options: Options) -> Matrix:
     return replace(matrix, is_counts=_is_counts(main))
 
 
-def read_r_table(data: bytes, options: Options | None = None) -> pd.DataFrame:
+def read_r_table(data: bytes, options: Options) -> pd.DataFrame:
     """A data frame, or an experiment's table of samples, with the row names as its index."""
-    options = options or Options()
     with refusing_damage("R data file", Exception):
         experiments: dict[tuple[str, ...], _Found] = {}
         found = []

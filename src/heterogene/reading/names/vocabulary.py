@@ -19,11 +19,11 @@ _PATIENT = (
 )
 _OTHER_SAMPLE = r"barcodes?|cells?(ids?|barcodes?)?|geoaccession|run|file(name|id)"
 _NEUTRAL_ID = r"ids?|names?|index|rownames?|unnamed0|uid|identifier|accession"
+_POSITION = r"chr(om(osome)?)?(name)?|seqnames|(gene)?(start|end|stop|strand|length)|width"
 _GENE_DETAIL = (
-    r"(gene)?(description|desc|title|(bio)?type|length|start|end|stop|strand)|chr(om(osome)?)?"
-    r"(name)?|(start|end)position|eff(ective)?length|width|locus(id)?|cytoband|gweight|seqnames"
+    rf"{_POSITION}|(gene)?(description|desc|title|(bio)?type)|(start|end)position"
+    r"|eff(ective)?length|locus(id)?|cytoband|gweight|controltype"
     r"|(gene|transcript|exon|exonic|cds)(start|end|length|size)(bp|kb)?|gc(percent|pct)|.*gccontent"
-    r"|controltype"
 )
 _SAMPLE_DETAIL = (
     r"age|sex|gender|batch|label|class|group|subtype|stage|grade|cluster|condition|time|event"
@@ -53,6 +53,11 @@ _SUMMARY = (
 def plain(name: str) -> str:
     """`Entrez_Gene_Id` as `entrezgeneid`."""
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def shape(name: str) -> str:
+    """What `S1` and `S27` have in common."""
+    return re.sub(r"\d+", "0", name)
 
 
 def search(pattern: str, names: Sequence[str]) -> list[int]:
@@ -86,6 +91,7 @@ SAMPLE_OR_PATIENT_ID = Names(_SAMPLE, _PATIENT, _OTHER_SAMPLE)
 NEUTRAL_ID = Names(_NEUTRAL_ID)
 ANY_ID = Names(_GENE, _SAMPLE, _PATIENT, _OTHER_SAMPLE, _NEUTRAL_ID)
 GENE_ALIAS = Names(_GENE, "description", "names?")
+POSITION = Names(_POSITION)
 SUMMARY = Names(_SUMMARY)
 CLINICAL = Names(_CLINICAL)
 # NanoString's controls, ERCC spike-ins, and MaxQuant's decoys and contaminants.

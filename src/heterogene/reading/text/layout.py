@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from heterogene.errors import InputError
 from heterogene.reading.names import vocabulary
@@ -130,6 +131,16 @@ def _is_numeric_header(row: Row, body: Sequence[Row], probed: Sequence[int]) -> 
     )
 
 
+def _is_a_gene(row: Row, body: Sequence[Row]) -> bool:
+    """Whether a row above one sample's counts is a gene whose count is lost or spoilt."""
+    name, count = row.cells[0], row.cells[-1]
+    if row.is_remark or not name or name in vocabulary.ANY_ID or " " in name:
+        return False
+    alike = sum(vocabulary.shape(other.cells[0]) == vocabulary.shape(name) for other in body)
+    has_no_name = len(row.cells) > 1 and not any(map(str.isalpha, count[:1]))
+    return 2 * alike > len(body) or (has_no_name and (name.isupper() or not count))
+
+
 def _unmerged(cells: list[str]) -> list[str]:
     """A merged cell of a spreadsheet has its text in the first of its columns only."""
     filled: list[str] = []
@@ -173,10 +184,13 @@ def matrix_layout(head: list[Row]) -> Layout:
             "There is no table of numbers. Expected are a header of sample ids, and a row of "
             "numbers for each gene."
         )
-    if count == 0:
-        if not _is_numeric_header(rows[0], rows[1:], probed):
-            return Layout(None, rows)
-        count = 1
+    if count == 0 and not _is_numeric_header(rows[0], rows[1:], probed):
+        above = reversed(head[: head.index(rows[0])])
+        lost = list(takewhile(lambda row: _is_a_gene(row, later), above))
+        return Layout(None, lost[::-1] + rows)
+    if len(probed) == 1 and rows[0].extent == width and _is_a_gene(rows[0], later):
+        return Layout(None, rows)
+    count = max(count, 1)
     header = max(rows[:count], key=lambda row: len({row.padded(width)[at] for at in probed} - {""}))
     # Below the header, a row with any number is a gene, however many words it has.
     for at in range(count - 1, rows.index(header), -1):
