@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from heterogene.errors import InputError
-from heterogene.reading import load_expression, match_genes, read_clinical, read_expression
+from heterogene.reading import GeneIndex, load_expression, read_clinical, read_expression
 
 from .examples import GCT_12, GCT_13, GEO, HTSEQ, MTX, STAR
 
@@ -267,5 +267,5 @@ def test_the_option_outranks_the_ids(save):
 def test_genes_that_became_dates_answer_to_their_symbols_and_stay_apart(save):
     expression = load_expression(save(table("gene", ["2-Sep", "Mar-05", "1-Mar", "1-Mar"], "ab")))
     assert list(expression.values) == ["2-Sep", "Mar-05", "1-Mar", "1-Mar (2)"]
-    match = match_genes(["SEPTIN2", "MARCH5", "MARCH1"], expression.values, expression.aliases)
+    match = GeneIndex(expression.values, expression.aliases).match(["SEPTIN2", "MARCH5", "MARCH1"])
     assert match.found == {"SEPTIN2": "2-Sep", "MARCH5": "Mar-05"}

@@ -5,7 +5,6 @@ from heterogene.errors import InputError
 from heterogene.reading import (
     GeneIndex,
     load_expression,
-    match_genes,
     read_gene_list,
     read_gene_map,
     read_gene_sets,
@@ -75,13 +74,13 @@ def test_genes_match_by_symbol_id_or_alias():
     available = ["ENSG00000141510.17", "Myc", "HLA.A", "EGFR|1956", "1_at", "AC1.1", "MDM2"]
     aliases = {"1_at": ("DDR1",), "HDM2": ("MDM2",)}
     wanted = ["ENSG00000141510.3", "MYC", "HLA-A", "EGFR", "DDR1", "HDM2", "AC1.2", "1956"]
-    match = match_genes(wanted, available, aliases)
+    match = GeneIndex(available, aliases).match(wanted)
     assert match.genes == [gene for gene in available if gene != "AC1.1"]
     assert (match.missing, match.coverage) == (("AC1.2",), 7 / 8)
 
 
 def test_an_exact_name_beats_another_letter_case():
-    assert match_genes(["dl"], ["Dl", "dl"]).genes == ["dl"]
+    assert GeneIndex(["Dl", "dl"]).match(["dl"]).genes == ["dl"]
 
 
 def test_subset_by_a_list_of_samples_or_patients(save):

@@ -9,8 +9,7 @@ import pytest
 from heterogene.errors import InputError
 from heterogene.reading import load_expression, read_clinical, read_expression
 from heterogene.reading.matrices.r_files import is_r_file, read_r_table
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import read_bytes
+from heterogene.reading.text.files import Options, read_bytes
 
 FOLDER = Path(__file__).parent / "r_data"
 VALUES = {"x": {"a": 1, "b": 4}, "y": {"a": 2, "b": 0}, "z": {"a": 3, "b": 6}}

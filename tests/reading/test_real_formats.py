@@ -6,8 +6,8 @@ import pytest
 
 from heterogene.errors import InputError
 from heterogene.reading import (
+    GeneIndex,
     load_expression,
-    match_genes,
     read_clinical,
     read_expression,
     read_gene_list,
@@ -87,7 +87,7 @@ def test_expression_file_gives_its_truth(real_formats, name):
     assert values.isna().sum().sum() == missing
     assert expression.warnings == ()
     for (gene, sample), value in cells.items():
-        (column,) = match_genes([gene], values.columns, expression.aliases).genes
+        (column,) = GeneIndex(values.columns, expression.aliases).match([gene]).genes
         found = values.loc[sample or values.index[0], column]
         assert found == pytest.approx(value, rel=1e-7, nan_ok=True)
 

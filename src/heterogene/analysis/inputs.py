@@ -13,7 +13,7 @@ import pandas as pd
 from heterogene import reading
 from heterogene.analysis.remarks import Remarks
 from heterogene.clinical import ClinicalOptions, check_clinical
-from heterogene.clinical.options import named_column
+from heterogene.clinical.endpoints import named_column
 from heterogene.cohort import Cohort
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError

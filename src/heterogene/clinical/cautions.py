@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from heterogene.clinical.names import confounder_kind
+from heterogene.clinical.variables import confounder_kind
 
 # Both are needed: a large cohort makes any small imbalance significant.
 _MAX_P, _MIN_EFFECT, _STRONG_EFFECT = 0.01, 0.3, 0.6

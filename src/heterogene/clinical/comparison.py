@@ -8,9 +8,14 @@ from scipy.stats import false_discovery_control
 
 from heterogene.clinical.associations import Association, associate
 from heterogene.clinical.cautions import confounder_warnings
-from heterogene.clinical.endpoints import Endpoint, Endpoints, find_endpoints
-from heterogene.clinical.options import ClinicalOptions, named_column
-from heterogene.clinical.patients import repeated_patients
+from heterogene.clinical.endpoints import (
+    ClinicalOptions,
+    Endpoint,
+    Endpoints,
+    find_endpoints,
+    named_column,
+)
+from heterogene.clinical.follow_up import repeated_patients
 from heterogene.clinical.survival import hazard_ratios, kaplan_meier, log_rank
 from heterogene.clinical.tables import CURVES, HAZARD_RATIOS, TESTS, VARIABLES, stacked
 from heterogene.clinical.variables import NUMERIC, Variable, read_variable

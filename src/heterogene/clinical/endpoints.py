@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from heterogene.clinical.follow_up import Times, check_gaps, read_times
-from heterogene.clinical.options import ClinicalOptions, named_column
-from heterogene.clinical.patients import is_normal, one_for_each_patient
+from heterogene.clinical.follow_up import (
+    Times,
+    check_gaps,
+    is_normal,
+    one_for_each_patient,
+    read_times,
+)
 from heterogene.core.wording import counted, examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.clinical.events import Events, UnclearSurvival, witnessed
@@ -17,6 +21,7 @@ from heterogene.reading.clinical.survival_columns import (
     OVERALL,
     PLAIN,
     SurvivalColumn,
+    column_called,
     events_in,
     with_named,
     witnesses,
@@ -27,6 +32,32 @@ NOT_COMPARED = re.compile(r"[\w -]+ was not compared\. ")
 """How the warning starts that stands in for an endpoint's figures."""
 _R_PARTNERS = {"event": r"time.*|.*event.*|t?stop", "fustat": "futime"}
 _NOTABLE_LOSS = 0.1
+
+
+@dataclass(frozen=True)
+class ClinicalOptions:
+    """Settings of the clinical comparison. None is needed for the usual tables."""
+
+    times: tuple[str, ...] = ()
+    """The column of follow-up times, or one for the events and one for the censored."""
+    event: str | None = None
+    """The column that says whether follow-up ended in the event."""
+    event_values: tuple[str, ...] = ()
+    """The values of that column that mean an event; all others mean censored."""
+    covariates: tuple[str, ...] = ()
+    """The columns that the Cox model adjusts for."""
+    survival: bool = True
+    """False leaves survival out, and treats its columns like any other."""
+
+
+def named_column(table: pd.DataFrame, name: str, role: str) -> str:
+    """The column that an option names, in any letter case."""
+    if column := column_called(table, name):
+        return column
+    raise InputError(
+        f"The clinical table has no {role} column {quoted(name)}. "
+        f"It has {examples(table.columns, 30)}."
+    )
 
 
 @dataclass(frozen=True)

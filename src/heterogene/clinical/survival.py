@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from statsmodels.duration.survfunc import SurvfuncRight
 
 from heterogene.clinical.associations import Association
 from heterogene.clinical.cox import Z_95, fit_cox
@@ -17,18 +16,14 @@ def kaplan_meier(time: Floats, event: Floats) -> pd.DataFrame:
     """One row for each distinct time, with Greenwood's 95% interval on the log scale, as in R."""
     times, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
     events = np.bincount(position, event).astype(int)
-    survival, error = np.ones(len(times)), np.zeros(len(times))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if event.any():
-            curve = SurvfuncRight(time, event)
-            latest = np.searchsorted(curve.surv_times, times, side="right")
-            survival = np.r_[1.0, curve.surv_prob][latest]
-            error = np.r_[0.0, curve.surv_prob_se][latest]
-        margin = np.exp(Z_95 * error / survival)
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    survival = np.cumprod(1 - events / at_risk)
+    survivors = np.where(at_risk > events, at_risk - events, np.nan)
+    margin = np.exp(Z_95 * np.sqrt(np.cumsum(events / at_risk / survivors)))
     return pd.DataFrame(
         {
             "time": times,
-            "at_risk": np.cumsum(leaving[::-1])[::-1],
+            "at_risk": at_risk,
             "events": events,
             "censored": leaving - events,
             "survival": survival,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from heterogene.clinical.names import confounder_kind, is_identifier
 from heterogene.reading.clinical.values import are_dates, as_numbers, as_text, words
+from heterogene.reading.names.samples import names_patients
 
 NUMERIC, CATEGORICAL = "numeric", "categorical"
 MAX_CODES = 6  # whole numbers with so few values are codes (grade, arm), not measurements
@@ -15,6 +15,25 @@ _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
     r"|\d\d?[- ][A-Za-z]{3}[- ]\d\d(\d\d)?|[A-Za-z]{3} \d\d?,? \d{4})([T ].*)?"
 )
+_CONFOUNDERS = {
+    "library size": r"\b(lib(rary)? ?size|(sequencing|read) depth|(total|n) (reads|counts?))\b",
+    "batch": r"batch|\b(plate|lane|flow ?cell|run|chip|platform|scanner|cohort|study|data ?set)\b"
+    r"|\b(scan|sequencing|processing|hybridi[sz]ation|extraction) ?date\b|^source$",
+    "site": r"\b(site|cent(er|re)|hospital|institut(e|ion)|lab|laboratory|tss)\b",
+    "sex": r"\b(sex|gender)\b",
+}
+
+
+def confounder_kind(name: str) -> str | None:
+    """`batch`, `site`, `sex` or `library size`, if the name is a usual one for it."""
+    spoken = words(name)
+    return next((kind for kind, usual in _CONFOUNDERS.items() if re.search(usual, spoken)), None)
+
+
+def is_identifier(name: str) -> bool:
+    return bool(re.search(r"\b(id|identifier|uuid|barcode|accession|mrn)$", words(name))) or (
+        names_patients(name)
+    )
 
 
 @dataclass(frozen=True)

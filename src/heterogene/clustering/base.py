@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from heterogene.core.arrays import Floats, Ints, Mask
+from heterogene.core.arrays import Floats, Ints, Mask, check_parameters, checked_matrix
 from heterogene.core.labels import cluster_means
-from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 from heterogene.numerics.stopping import warn_if_limited, warn_unfinished
 

@@ -12,10 +12,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from heterogene.core.arrays import Floats, Ints
+from heterogene.core.arrays import Floats, Ints, check_parameters, checked_matrix
 from heterogene.core.labels import number_by_size, one_hot
 from heterogene.core.parallel import single_threaded, spawn_seeds
-from heterogene.core.validation import check_parameters, checked_matrix
 from heterogene.errors import InputError
 from heterogene.networks.edges import Associations, compare_edges, edge_table
 from heterogene.networks.hierarchy import SubgroupProfiles, assess_hierarchy

@@ -3,7 +3,7 @@
 from heterogene.reading.clinical.join import Clinical, JoinedClinical, read_clinical
 from heterogene.reading.matrices.expression import Expression
 from heterogene.reading.matrices.load import load_expression, read_expression
-from heterogene.reading.names.genes import GeneIndex, GeneMatch, match_genes
+from heterogene.reading.names.genes import GeneIndex, GeneMatch
 from heterogene.reading.names.lists import (
     read_gene_list,
     read_gene_map,
@@ -18,7 +18,6 @@ __all__ = [
     "GeneMatch",
     "JoinedClinical",
     "load_expression",
-    "match_genes",
     "read_clinical",
     "read_expression",
     "read_gene_list",

@@ -37,6 +37,11 @@ def check_shape(rows: int, columns: int, bytes_per_value: int = 8) -> None:
     _check_memory(2 * rows * columns * bytes_per_value)
 
 
+def check_cells(rows: int, columns: int) -> None:
+    if rows * columns > MAX_WORKBOOK_CELLS:
+        raise InputError(f"Too large: a clinical table has at most {MAX_WORKBOOK_CELLS:,} cells.")
+
+
 def check_size(expanded: float, stored: int) -> None:
     """Refuse `stored` bytes that hold, or claim to hold, `expanded` bytes."""
     if expanded > MAX_BYTES:

@@ -18,8 +18,7 @@ from heterogene.reading.matrices.columns import is_row_numbers, unique_names
 from heterogene.reading.matrices.matrix import Details, as_text
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.samples import match_ids, names_patients, patient_of, tissue_of
-from heterogene.reading.options import Decimal, Options
-from heterogene.reading.text.files import PathLike, naming
+from heterogene.reading.text.files import Decimal, Options, PathLike, naming
 from heterogene.reading.text.numbers import looks_numeric
 
 Source: TypeAlias = PathLike | pd.DataFrame | None

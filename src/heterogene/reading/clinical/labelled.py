@@ -5,9 +5,8 @@ import re
 
 import pandas as pd
 
-from heterogene.errors import InputError
 from heterogene.reading.clinical.events import split_legend
-from heterogene.reading.limits import MAX_WORKBOOK_CELLS
+from heterogene.reading.limits import check_cells
 from heterogene.reading.text.files import refusing_damage
 
 _SPSS = rb"\$FL[23]"
@@ -41,10 +40,7 @@ def read_labelled(data: bytes) -> pd.DataFrame:
     errors = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError)
     with refusing_damage("SPSS file" if is_spss else "Stata file", *errors):
         _, about = read(io.BytesIO(data), metadataonly=True)
-        if (about.number_rows or 0) * (about.number_columns or 0) > MAX_WORKBOOK_CELLS:
-            raise InputError(
-                f"Too large: a clinical table has at most {MAX_WORKBOOK_CELLS:,} cells."
-            )
+        check_cells(about.number_rows or 0, about.number_columns or 0)
         table, about = read(io.BytesIO(data))
     for name in table.columns:
         # Without labels for its values, a variable's own label may give the codes.

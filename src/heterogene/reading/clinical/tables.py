@@ -8,13 +8,12 @@ import pandas as pd
 
 from heterogene.errors import InputError
 from heterogene.reading.clinical.labelled import is_labelled_file, read_labelled
-from heterogene.reading.limits import MAX_WORKBOOK_CELLS
+from heterogene.reading.limits import check_cells
 from heterogene.reading.matrices import frames, gct, geo, r_files
 from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.matrix import Details, as_text
-from heterogene.reading.options import Decimal, Options
 from heterogene.reading.text.body import whole_rows
-from heterogene.reading.text.files import HDF5, PARQUET, read_bytes
+from heterogene.reading.text.files import HDF5, PARQUET, Decimal, Options, read_bytes
 from heterogene.reading.text.grid import Grid
 from heterogene.reading.text.layout import text_layout
 
@@ -59,8 +58,7 @@ def _delimited_table(grid: Grid, source: str, decimal: Decimal | None) -> Table:
     if not layout.body or layout.names is None:
         raise InputError("The table has a header and no rows.")
     width = max(len(layout.names), min(len(row.cells) for row in layout.body))
-    if width * grid.text.count(b"\n") > MAX_WORKBOOK_CELLS:
-        raise InputError(f"Too large: a clinical table has at most {MAX_WORKBOOK_CELLS:,} cells.")
+    check_cells(grid.text.count(b"\n"), width)
     rows = [row.padded(width) for row in whole_rows(grid, layout.body[0].start, width, pad=True)]
     names = layout.names + [""] * (width - len(layout.names))
     columns = [
@@ -96,9 +94,6 @@ def read_clinical_file(path: Path, options: Options) -> Table:
         return Table(path.name, geo.read_samples(grid), decimal="point")
     if gct.is_gct(head):
         matrix = gct.read_gct(grid, options.decimal)
-        return Table(
-            path.name,
-            {"sample": matrix.column_ids} | matrix.column_details,
-            decimal=options.decimal,
-        )
+        columns = {"sample": matrix.column_ids} | matrix.column_details
+        return Table(path.name, columns, decimal=options.decimal)
     return _delimited_table(grid, path.name, options.decimal)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from heterogene.core.wording import examples, quoted
 from heterogene.reading.matrices.matrix import Details
-from heterogene.reading.options import Decimal
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.numbers import (
     MISSING,
     as_strings,

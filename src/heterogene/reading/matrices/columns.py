@@ -10,8 +10,8 @@ from heterogene.errors import InputError
 from heterogene.reading.matrices.matrix import Matrix, as_text
 from heterogene.reading.matrices.measures import choose_measure
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import Body
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.numbers import Numbers, looks_numeric, parse_numbers
 
 
@@ -21,14 +21,14 @@ def is_row_numbers(cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(filter(None, cells), start))
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
+def unique_names(names: Sequence[str], numbered: str = "{} ({})") -> list[str]:
     """`names`, with a number after each repeat and in place of each blank."""
     seen: dict[str, int] = {}
     unique = []
     for at, name in enumerate(names):
         name = name or f"column {at + 1}"
         seen[name] = seen.get(name, 0) + 1
-        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        unique.append(name if seen[name] == 1 else numbered.format(name, seen[name]))
     return unique
 
 

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from heterogene.core.arrays import spread
 from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.matrices.columns import matrix_of_columns
 from heterogene.reading.matrices.matrix import Matrix
 from heterogene.reading.matrices.measures import STAR_COUNTS, STRANDS
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import read_tidy, read_untidy
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.grid import Grid, Row
 from heterogene.reading.text.layout import matrix_layout, text_columns, usual_extent
 from heterogene.reading.text.numbers import as_strings, choose_decimal, evident_decimal
@@ -34,8 +35,7 @@ _GENES_IN_ROWS = {
 def _likely_decimal(grid: Grid, head: Sequence[Row], measured: Sequence[int]) -> Decimal | None:
     """The decimal mark by the first rows and some later ones, or None if it takes them all."""
     rows = [row.cells for row in head] + grid.scattered_rows(head[-1].end)
-    probed = measured[:: len(measured) // 100 + 1]
-    cells = [row[at] for row in rows for at in probed if at < len(row)]
+    cells = [row[at] for row in rows for at in spread(measured, 100) if at < len(row)]
     marked = [cell for cell in cells if "." in cell or "," in cell]
     if evident := evident_decimal(as_strings(marked)):
         return evident
@@ -140,15 +140,11 @@ def read_delimited(grid: Grid, head: list[Row], decimal: Decimal | None, name: s
         decimal = decimal or (None if b"," in grid.text else "point")
     matrix = read_table(grid, layout.names, layout.body, decimal)
     if layout.subheaders:
-        columns = {column: at for at, column in enumerate(layout.names)}
-        details = {}
-        for row in layout.subheaders:
-            cells = row.padded(len(layout.names))
-            label = cells[0] or f"line {row.line}"
-            details[label] = [cells[columns.get(column, 0)] for column in matrix.column_ids]
-        note = f"Read rows of text beside the header as annotations: {examples(details)}."
-        is_counts = any(
-            all(cell in vocabulary.COUNTS for cell in set(cells)) for cells in details.values()
-        )
-        matrix = replace(matrix, column_details=details, is_counts=is_counts).noting(note)
+        width = len(layout.names)
+        rows = {row.cells[0] or f"line {row.line}": row.padded(width) for row in layout.subheaders}
+        matrix = matrix.described(layout.names, rows)
+        labels = map(set, matrix.column_details.values())
+        is_counts = any(all(cell in vocabulary.COUNTS for cell in cells) for cells in labels)
+        note = f"Read rows of text beside the header as annotations: {examples(rows)}."
+        matrix = replace(matrix, is_counts=is_counts).noting(note)
     return _recognise(matrix, layout.names, name)

@@ -15,17 +15,21 @@ from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
 from heterogene.reading.matrices import intruders
 from heterogene.reading.matrices.columns import unique_names
-from heterogene.reading.matrices.matrix import Details, Matrix, as_text
+from heterogene.reading.matrices.matrix import Axis, Details, Matrix, as_text
 from heterogene.reading.matrices.measures import with_one_measure
 from heterogene.reading.matrices.orientation import Orientation
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.genes import Aliases, before_date, date_like, split_names
 from heterogene.reading.names.samples import match_ids
 from heterogene.reading.names.vocabulary import plain
-from heterogene.reading.options import Axis
 from heterogene.reading.text.numbers import MISSING
 
 _LARGEST_LOG = 30
+_NOT_SAMPLES = {
+    intruders.group_summaries: "means or other summaries of several samples, and left them out.",
+    intruders.gene_annotations: "annotations of the genes: they are neither named nor valued like "
+    "the samples. To keep one, name it like the samples.",
+}
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ def _measured_rows(matrix: Matrix, noun: str, annotations: Iterable[int] = ()) -
         matrix = matrix.noting(f"Not read as {noun}s: {examples((ids[at] for at in named), 8)}.")
     if unnamed := len(filled) - len(named):
         matrix = matrix.warning(f"Left out {counted(unnamed, noun)} with values and no id.")
-    return matrix.with_rows([at for at in range(len(ids)) if at not in aside])
+    return matrix.without_rows(aside)
 
 
 def _clinical_names(genes: list[str]) -> list[int]:
@@ -145,27 +149,19 @@ def _without_controls(matrix: Matrix) -> Matrix:
             controls.update(vocabulary.search(mark, cells) if name in names else ())
     if not 0 < len(controls) < len(matrix.row_ids):
         return matrix
-    matrix = matrix.noting(
+    return matrix.without_rows(controls).noting(
         f"Left out {counted(len(controls), 'control')} (probes, spike-ins, decoys or "
         f"contaminants): {examples((matrix.row_ids[at] for at in sorted(controls)), 3)}."
     )
-    return matrix.with_rows([at for at in range(len(matrix.row_ids)) if at not in controls])
 
 
 def _only_samples(matrix: Matrix) -> Matrix:
     """Without the rows of a plain table that hold a sample's other measures, or describe genes."""
     matrix = with_one_measure(matrix.transposed()).transposed()
-    if summaries := intruders.group_summaries(matrix.values, matrix.row_ids):
-        names = examples((matrix.row_ids[at] for at in summaries), 8)
-        matrix = _measured_rows(matrix, "sample", summaries).warning(
-            f"Left out {names}: each is a mean or another summary of several samples."
-        )
-    ids = matrix.row_ids
-    if odd := intruders.gene_annotations(matrix.values, ids):
-        matrix = _measured_rows(matrix, "sample", odd).warning(
-            f"Took {examples((ids[at] for at in odd), 8)} for annotations of the genes: they are "
-            "neither named nor valued like the samples. To keep one, name it like the samples."
-        )
+    for find, reason in _NOT_SAMPLES.items():
+        if odd := find(matrix.values, matrix.row_ids):
+            names = examples((matrix.row_ids[at] for at in odd), 8)
+            matrix = _measured_rows(matrix, "sample", odd).warning(f"Took {names} for {reason}")
     if main := intruders.main_family(matrix.values, matrix.row_ids):
         kept = set(main.values())
         others = (name for at, name in enumerate(matrix.row_ids) if at not in kept)
@@ -234,7 +230,7 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         genes = [new if symbols.get(gene) == [] else gene for gene, new in numbered]
     index = pd.Index(samples, name="sample")
     values = pd.DataFrame(matrix.values, index, pd.Index(genes, name="gene"), copy=False)
-    if matrix.is_counts:
+    if is_counts := matrix.is_counts and _could_be_counts(matrix.values):
         values.attrs[COUNTS] = True
     return Expression(
         values,
@@ -246,5 +242,5 @@ def finish(matrix: Matrix, orientation: Orientation, files: Iterable[Path] = ())
         aliases,
         pd.DataFrame(matrix.row_details, index, dtype=object) if matrix.row_details else None,
         tuple(files),
-        matrix.is_counts and _could_be_counts(matrix.values),
+        is_counts,
     )

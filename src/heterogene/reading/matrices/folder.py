@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,11 @@ from heterogene.core.progress import track
 from heterogene.core.wording import counted, examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.limits import check_shape
+from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.matrix import Matrix
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.samples import file_stem
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import naming, read_bytes
+from heterogene.reading.text.files import Options, naming, read_bytes
 from heterogene.reading.text.grid import Grid
 
 _SHEET = re.compile(r"(?i).*sample_?sheet.*")
@@ -62,9 +63,7 @@ def _ids_in_sheets(sheets: list[Path], options: Options) -> dict[str, str]:
     for sheet in sheets:
         with naming(Path(sheet.name)):
             rows = Grid.of(read_bytes(sheet), options).rows()
-            names = [
-                vocabulary.plain(cell) for row in [next(rows, None)] if row for cell in row.cells
-            ]
+            names = [vocabulary.plain(cell) for row in islice(rows, 1) for cell in row.cells]
             for row in rows:
                 cells = dict(zip(names, row.cells, strict=False))
                 ids[cells.get("filename", "")] = cells.get("sampleid", "").split(",")[0]
@@ -95,15 +94,10 @@ def _sample_names(stems: dict[Path, str], from_sheets: dict[str, str]) -> list[s
 
 def _number_aliquots(matrix: Matrix) -> Matrix:
     """A number after the barcode tells a sample's files apart, and it still joins its patient."""
-    seen: Counter[str] = Counter()
-    ids = []
-    for name in matrix.column_ids:
-        seen[name] += 1
-        ids.append(name if seen[name] == 1 else f"{name}-{seen[name]}")
-    repeated = [name for name, count in seen.items() if count > 1]
+    repeated = [name for name, count in Counter(matrix.column_ids).items() if count > 1]
     if not repeated:
         return matrix
-    return replace(matrix, column_ids=ids).warning(
+    return replace(matrix, column_ids=unique_names(matrix.column_ids, "{}-{}")).warning(
         f"The sample sheet has several files (aliquots) of {examples(repeated)}. Each is a column, "
         f"as in {quoted(repeated[0] + '-2')}. To keep one, remove the others from the folder."
     )

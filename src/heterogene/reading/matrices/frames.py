@@ -17,9 +17,8 @@ from heterogene.reading.limits import check_shape, check_size
 from heterogene.reading.matrices.columns import matrix_of_columns
 from heterogene.reading.matrices.matrix import Matrix, as_text, frame_details
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import Body
-from heterogene.reading.text.files import refusing_damage
+from heterogene.reading.text.files import Decimal, refusing_damage
 from heterogene.reading.text.numbers import as_strings, choose_decimal
 
 _NUMERIC_KINDS = "biuf"
@@ -111,11 +110,6 @@ def read_parquet(data: bytes) -> pd.DataFrame:
         claimed = sum(group.total_byte_size for group in groups)
         check_size(max(claimed, rows * file.metadata.num_columns), len(data))
         return file.read().to_pandas()
-
-
-def is_anndata(source: object) -> bool:
-    has_parts = all(hasattr(source, name) for name in ("obs", "var", "X"))
-    return has_parts and not isinstance(source, pd.DataFrame)
 
 
 def from_anndata(annotated: Any, layer: str | None = None) -> Matrix:

@@ -10,7 +10,7 @@ from heterogene.reading.limits import check_shape
 from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.delimited import read_table
 from heterogene.reading.matrices.matrix import Details, Matrix
-from heterogene.reading.options import Decimal
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.grid import Grid, Row
 
 _NULL = "-666"  # What the Connectivity Map writes for a missing annotation.
@@ -50,19 +50,13 @@ def read_gct(grid: Grid, decimal: Decimal | None) -> Matrix:
     if found != genes:
         cause = "The file is truncated." if found < genes else "Correct line 2."
         raise InputError(f"Line 2 announces {genes:,} genes, and there are {found:,}. {cause}")
-    columns = {name: at for at, name in enumerate(names)}
     labels = unique_names([row.cells[0] for row in annotations])
-    cells = [row.padded(len(names)) for row in annotations]
-    details = {
-        label: [row[columns.get(sample, 0)] for sample in matrix.column_ids]
-        for label, row in zip(labels, cells, strict=True)
-    }
+    details = dict(zip(labels, (row.padded(len(names)) for row in annotations), strict=True))
     return replace(
-        matrix,
+        matrix.described(names, _without_nulls(details)),
         format=f"GCT 1.{version.cells[0][-1]}",
         samples_in="columns",
         row_details=_without_nulls(matrix.row_details),
-        column_details=_without_nulls(details),
     )
 
 

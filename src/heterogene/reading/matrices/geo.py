@@ -7,7 +7,7 @@ from heterogene.errors import InputError
 from heterogene.reading.matrices.columns import unique_names
 from heterogene.reading.matrices.delimited import read_table
 from heterogene.reading.matrices.matrix import Details, Matrix
-from heterogene.reading.options import Decimal
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.grid import Grid, Row
 
 ACCESSION = "geo_accession"
@@ -75,11 +75,5 @@ def read_geo(grid: Grid, decimal: Decimal | None) -> Matrix:
             "this file with --clinical."
         )
     matrix = read_table(table, head[0].cells[: head[0].extent], head[1:], decimal, details=[0])
-    position = {sample: at for at, sample in enumerate(samples.pop(ACCESSION))}
-    details = {
-        name: [
-            cells[position[sample]] if sample in position else "" for sample in matrix.column_ids
-        ]
-        for name, cells in samples.items()
-    }
-    return replace(matrix, format="GEO series matrix", samples_in="columns", column_details=details)
+    matrix = matrix.described(samples.pop(ACCESSION), samples)
+    return replace(matrix, format="GEO series matrix", samples_in="columns")

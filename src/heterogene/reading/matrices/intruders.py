@@ -12,7 +12,7 @@ from itertools import compress, takewhile
 import numpy as np
 import pandas as pd
 
-from heterogene.core.arrays import Floats, Mask
+from heterogene.core.arrays import Floats, Mask, spread
 from heterogene.reading.names.vocabulary import plain, shape
 
 _PROBED_GENES, _PROBED_SAMPLES = 1000, 40
@@ -32,13 +32,9 @@ _NEAR = 0.2
 _MOST_AVERAGED = 500
 
 
-def _spread(positions: Sequence[int], most: int) -> list[int]:
-    return list(positions[:: len(positions) // most + 1])
-
-
 def _probe(values: Floats, samples: Sequence[int]) -> Floats:
-    genes = _spread(range(values.shape[1]), _PROBED_GENES)
-    return values[np.ix_(_spread(samples, _PROBED_SAMPLES), genes)]
+    genes = spread(range(values.shape[1]), _PROBED_GENES)
+    return values[np.ix_(spread(samples, _PROBED_SAMPLES), genes)]
 
 
 def _finite(values: Floats) -> Floats:
@@ -117,10 +113,10 @@ def _means_of_others(probe: Floats) -> Mask:
     members = weights > np.maximum(weights.max(axis=1, keepdims=True) / 2, 0)
     shares = members / np.maximum(members.sum(axis=1, keepdims=True), 1)
     means = shares @ probe
-    misfit, spread = np.abs(probe - means), shares @ probe**2 - (1 + 1e-9) * means**2
+    misfit, variance = np.abs(probe - means), shares @ probe**2 - (1 + 1e-9) * means**2
     is_exact = (misfit <= _last_digit(probe) + 1e-4 * np.abs(means)).mean(axis=1) > 0.99
-    near = np.count_nonzero(misfit**2 < _NEAR**2 * spread, axis=1)
-    return np.asarray(is_exact & (2 * near > np.maximum((spread > 0).sum(axis=1), _FEWEST_GENES)))
+    near = np.count_nonzero(misfit**2 < _NEAR**2 * variance, axis=1)
+    return np.asarray(is_exact & (2 * near > np.maximum((variance > 0).sum(axis=1), _FEWEST_GENES)))
 
 
 def group_summaries(values: Floats, ids: Sequence[str]) -> list[int]:
@@ -129,7 +125,7 @@ def group_summaries(values: Floats, ids: Sequence[str]) -> list[int]:
     rest = sorted(set(range(len(ids))) - set(named))
     if not 2 < len(rest) <= _MOST_AVERAGED:
         return named
-    genes = _spread(range(values.shape[1]), 3 * _PROBED_GENES)
+    genes = spread(range(values.shape[1]), 3 * _PROBED_GENES)
     means = list(compress(rest, _means_of_others(values[np.ix_(rest, genes)].astype(float))))
     # If most rows are means of others, the values were smoothed.
     return named + means if 2 * len(means) < len(rest) else named
@@ -192,10 +188,10 @@ def sample_annotations(values: Floats, ids: Sequence[str]) -> list[int]:
     words = _at_the_ends(len(ids), lambda at: _is_word(ids[at]))
     if not words or len(values) < 4:
         return []
-    genes = _spread(sorted(set(range(len(ids))) - set(words)), _PROBED_GENES)
+    genes = spread(sorted(set(range(len(ids))) - set(words)), _PROBED_GENES)
     if len(genes) < _FEWEST_GENES or 20 * sum(_is_word(ids[at]) for at in genes) > len(genes):
         return []
-    usual = _finite(values[np.ix_(_spread(range(len(values)), _PROBED_SAMPLES), genes)])
+    usual = _finite(values[np.ix_(spread(range(len(values)), _PROBED_SAMPLES), genes)])
 
     def is_odd(column: Floats) -> bool:
         if not (column.any() and len(usual)):

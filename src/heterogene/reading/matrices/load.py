@@ -13,26 +13,27 @@ from heterogene.reading.matrices import frames, gct, geo, r_files
 from heterogene.reading.matrices.delimited import read_delimited
 from heterogene.reading.matrices.expression import Expression, finish
 from heterogene.reading.matrices.folder import folder_files, read_folder
-from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.matrices.matrix import Axis, Matrix
 from heterogene.reading.matrices.measures import STAR_COUNTS, with_one_strand
 from heterogene.reading.matrices.orientation import choose_orientation
 from heterogene.reading.matrices.tenx import is_matrix_market, read_tenx, tenx_files
 from heterogene.reading.names.samples import file_stem
-from heterogene.reading.options import Axis, Decimal, Options
-from heterogene.reading.text.files import HDF5, PARQUET, PathLike, naming, read_bytes
+from heterogene.reading.text.files import (
+    HDF5,
+    PARQUET,
+    Decimal,
+    Options,
+    PathLike,
+    naming,
+    read_bytes,
+)
 from heterogene.reading.text.grid import Grid
-
-
-def _refuse_layer(layer: str | None) -> None:
-    if layer is not None:
-        raise InputError("--anndata-layer is for AnnData, and this is not. Leave the option out.")
 
 
 def _read_file(path: Path, options: Options, layer: str | None = None) -> Matrix:
     data = read_bytes(path)
     if data.startswith(HDF5):
         return frames.from_anndata(frames.read_h5ad(data, layer), layer)
-    _refuse_layer(layer)
     if data.startswith(PARQUET):
         return frames.from_frame(frames.read_parquet(data), options.decimal, "Parquet")
     if r_files.is_r_file(data):
@@ -50,7 +51,6 @@ def _read_file(path: Path, options: Options, layer: str | None = None) -> Matrix
 def _read_path(path: Path, options: Options, layer: str | None) -> tuple[Matrix, Collection[Path]]:
     if not (path.is_dir() or is_matrix_market(path)):
         return _read_file(path, options, layer), [path]
-    _refuse_layer(layer)
     if path.is_dir():
         sparse = [file for file in folder_files(path) if is_matrix_market(file)]
         if not sparse:
@@ -78,26 +78,26 @@ def load_expression(
     or `clinical_ids` show otherwise. The other arguments are those of `read_expression`.
     """
     options = Options(encoding, decimal, sheet, "--sheet")
+
+    def finished(matrix: Matrix, usual: Axis, files: Collection[Path] = ()) -> Expression:
+        if anndata_layer is not None and matrix.format != "AnnData":
+            raise InputError("--anndata-layer is for AnnData, and this is not. Leave it out.")
+        return finish(matrix, choose_orientation(matrix, samples_in, clinical_ids, usual), files)
+
     if isinstance(source, str | os.PathLike):
         with naming(Path(source)):
             matrix, files = _read_path(Path(source), options, anndata_layer)
             if matrix.format in (STAR_COUNTS, f"folder of {STAR_COUNTS}"):
                 matrix = with_one_strand(matrix)
-            orientation = choose_orientation(matrix, samples_in, clinical_ids, "columns")
-            return finish(matrix, orientation, files)
+            return finished(matrix, "columns", files)
     if isinstance(source, pd.Series):
         source = source.to_frame("sample" if source.name is None else source.name)
         samples_in = "columns"
-    if frames.is_anndata(source):
-        matrix = frames.from_anndata(source, anndata_layer)
-    else:
-        _refuse_layer(anndata_layer)
-        matrix = (
-            frames.from_frame(source, decimal)
-            if isinstance(source, pd.DataFrame)
-            else frames.from_array(source)
-        )
-    return finish(matrix, choose_orientation(matrix, samples_in, clinical_ids, "rows"))
+    if isinstance(source, pd.DataFrame):
+        return finished(frames.from_frame(source, decimal), "rows")
+    if all(hasattr(source, name) for name in ("obs", "var", "X")):
+        return finished(frames.from_anndata(source, anndata_layer), "rows")
+    return finished(frames.from_array(source), "rows")
 
 
 def read_expression(

@@ -1,16 +1,16 @@
 """A matrix as a file lays it out, before it is known which way the samples run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from heterogene.core.arrays import Floats
-from heterogene.reading.options import Axis
 from heterogene.reading.text.workbook import cell_text
 
+Axis: TypeAlias = Literal["rows", "columns"]
 Details: TypeAlias = dict[str, list[str]]
 
 
@@ -68,8 +68,20 @@ class Matrix:
             row_details=details,
         )
 
+    def without_rows(self, rows: Collection[int]) -> Self:
+        return self.with_rows([at for at in range(len(self.row_ids)) if at not in rows])
+
     def with_columns(self, columns: Sequence[int]) -> Self:
         return self.transposed().with_rows(columns).transposed()
+
+    def described(self, ids: Sequence[str], details: Details) -> Self:
+        """With `details` of its columns, which come with a cell for each of `ids`."""
+        position = {name: at for at, name in enumerate(ids)}
+        aligned = {
+            label: [cells[position[name]] if name in position else "" for name in self.column_ids]
+            for label, cells in details.items()
+        }
+        return replace(self, column_details=aligned)
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=tuple(dict.fromkeys(self.notes + notes)))

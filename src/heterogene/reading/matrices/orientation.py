@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from heterogene.core.arrays import spread
 from heterogene.core.wording import quoted
 from heterogene.errors import InputError
-from heterogene.reading.matrices.matrix import Matrix
+from heterogene.reading.matrices.matrix import Axis, Matrix
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.samples import match_ids
-from heterogene.reading.options import Axis
 
 _SAMPLE_LIKE = re.compile(
     r"(?i)(TCGA|TARGET|GTEX|ACH|MB)[-._]\w+([-._]\w+)*|(GSM|[SED]R[RXS]|SAMN)\d+.*"
@@ -38,13 +38,9 @@ class Orientation:
     reason: str
 
 
-def _probe(ids: Sequence[str]) -> Sequence[str]:
-    return ids[:: len(ids) // _PROBED_IDS + 1]
-
-
 def _sampleness(ids: Sequence[str]) -> int:
     """1 if the ids look like samples, -1 if like genes, else 0."""
-    ids = _probe(ids)
+    ids = spread(ids, _PROBED_IDS)
     genes, symbols, samples = (
         sum(bool(pattern.fullmatch(name)) for name in ids)
         for pattern in (_GENE_LIKE, _SYMBOL_LIKE, _SAMPLE_LIKE)
@@ -59,7 +55,7 @@ def _by_clinical_ids(matrix: Matrix, clinical_ids: Collection[str]) -> Orientati
         return None
     rows, columns = (
         len(match_ids(ids, clinical_ids)) / max(len(ids), 1)
-        for ids in (_probe(matrix.row_ids), _probe(matrix.column_ids))
+        for ids in (spread(matrix.row_ids, _PROBED_IDS), spread(matrix.column_ids, _PROBED_IDS))
     )
     # Numbers can be the ids of both samples and genes, so a few matches show nothing.
     if max(rows, columns) < 0.2 or min(rows, columns) > max(rows, columns) / 2:

@@ -13,8 +13,7 @@ from heterogene.reading.matrices.frames import from_frame
 from heterogene.reading.matrices.matrix import Details, Matrix, as_text, frame_details
 from heterogene.reading.matrices.r_objects import RObject, parse
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import refusing_damage
+from heterogene.reading.text.files import Options, refusing_damage
 
 _SIGNATURE = re.compile(rb"RD[ABX][23]\n|X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n")
 _DEEPEST_LIST = 3

@@ -11,8 +11,7 @@ from heterogene.errors import InputError
 from heterogene.reading.limits import check_shape
 from heterogene.reading.matrices.frames import dense_floats
 from heterogene.reading.matrices.matrix import Matrix
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import naming, read_bytes, read_text, refusing_damage
+from heterogene.reading.text.files import Options, naming, read_bytes, refusing_damage, to_text
 from heterogene.reading.text.grid import Grid
 
 _MATRIX = re.compile(r"(?i)(.*?)(matrix)?\.mtx(\.\w+)?")
@@ -47,7 +46,7 @@ def read_tenx(path: Path, options: Options) -> Matrix:
 
     _, features_path, barcodes_path = tenx_files(path)
     features, barcodes = _names(features_path, options), _names(barcodes_path, options)
-    text = read_text(path, options.encoding).rstrip() + b"\n"
+    text = to_text(read_bytes(path), options.encoding).rstrip() + b"\n"
     with refusing_damage("Matrix Market file", ValueError, OverflowError, RuntimeError):
         height, width, entries, *_ = mminfo(io.BytesIO(text))
         check_shape(height, width, 4)

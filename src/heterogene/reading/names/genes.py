@@ -120,10 +120,3 @@ class GeneIndex:
             found={name: gene for name, gene in matches.items() if gene is not None},
             missing=tuple(name for name, gene in matches.items() if gene is None),
         )
-
-
-def match_genes(
-    wanted: Iterable[str], available: Iterable[str], aliases: Aliases | None = None
-) -> GeneMatch:
-    """Find each of `wanted` among `available`, and report the coverage."""
-    return GeneIndex(available, aliases).match(wanted)

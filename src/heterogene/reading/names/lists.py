@@ -12,8 +12,7 @@ from heterogene.reading.matrices.columns import is_row_numbers
 from heterogene.reading.matrices.matrix import as_text
 from heterogene.reading.names import vocabulary
 from heterogene.reading.names.genes import GeneIndex, split_names
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import PathLike, naming, read_bytes
+from heterogene.reading.text.files import Options, PathLike, naming, read_bytes
 from heterogene.reading.text.grid import Grid
 from heterogene.reading.text.layout import header_names
 

@@ -16,7 +16,7 @@ from heterogene.core.arrays import Floats
 from heterogene.core.wording import quoted
 from heterogene.errors import InputError
 from heterogene.reading.limits import check_shape
-from heterogene.reading.options import Decimal
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.grid import SEPARATORS, Grid, Row
 from heterogene.reading.text.numbers import MARKS, as_strings, is_missing_number
 

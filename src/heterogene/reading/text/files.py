@@ -12,8 +12,9 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import chardet
 import pyarrow as pa
@@ -43,6 +44,21 @@ _NOT_DATA = {
     rb"\s*(\{|\[\s*\{)\s*\"": "This is JSON, not a table. The download may have failed.",
     rb"(?s).{257}ustar *\0": "This is a tar archive. Unpack it, and give what is inside.",
 }
+Decimal: TypeAlias = Literal["point", "comma"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a user can say to settle a file. `sheet_option` is what messages call `sheet`."""
+
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    sheet: str | None = None
+    sheet_option: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, "point", "comma"):
+            raise InputError(f"--decimal is point or comma, not {self.decimal!r}.")
 
 
 @contextmanager
@@ -136,7 +152,3 @@ def to_text(data: bytes, encoding: str | None) -> bytes:
     if not data or data.isspace():
         raise InputError("The file is empty.")
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-
-
-def read_text(path: Path, encoding: str | None) -> bytes:
-    return to_text(read_bytes(path), encoding)

@@ -12,8 +12,7 @@ import clevercsv
 
 from heterogene.errors import InputError
 from heterogene.reading.limits import MAX_COLUMNS, MAX_IDS
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import OLD_EXCEL, ZIP, to_text
+from heterogene.reading.text.files import OLD_EXCEL, ZIP, Options, to_text
 from heterogene.reading.text.numbers import is_missing_number
 from heterogene.reading.text.workbook import sheet_as_text
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from heterogene.core.arrays import Floats, Mask
 from heterogene.core.wording import quoted
 from heterogene.errors import InputError
-from heterogene.reading.options import Decimal
+from heterogene.reading.text.files import Decimal
 
 # Missing wherever they stand, in any letter case.
 MISSING = frozenset(

@@ -11,8 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from heterogene.core.wording import examples, quoted
 from heterogene.errors import InputError
 from heterogene.reading.limits import MAX_WORKBOOK_CELLS
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import ARCHIVE_ERRORS, ZIP, refusing_damage, to_text
+from heterogene.reading.text.files import ARCHIVE_ERRORS, ZIP, Options, refusing_damage, to_text
 from heterogene.reading.text.numbers import as_strings, evident_decimal
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d+)["'][^<>]*(?<!/)>""")
