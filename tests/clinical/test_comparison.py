@@ -6,8 +6,10 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from heterogene.clinical import compare_clinical
+from heterogene.clinical.variables import read_variable
 from heterogene.core.genes import GeneStatistics
 from heterogene.description.markers import enrichment, marker_genes
+from heterogene.reading import read_clinical
 
 N = 60
 CLUSTER = np.repeat([1, 2], N // 2)
@@ -33,7 +35,7 @@ def compare(**columns):
         ("surgery", range(43831, 43831 + N), "date", None),
         ("record_id", range(N), "identifier", None),
         ("remark", [f"note {i}" for i in range(N)], "identifier or free text", None),
-        ("species", ["Human", "human"] * 30, "constant", None),
+        ("species", ["human", "human"] * 30, "constant", None),
         ("nothing", [None] * N, "empty", None),
     ],
 )
@@ -115,3 +117,11 @@ def test_enrichment_is_fishers_test_among_the_measured_genes():
     expected = stats.fisher_exact([[6, 4], [10, 180]], alternative="greater").pvalue
     assert (row.gene_set, row.set_size, row.overlap) == ("hit", 16, 6)
     assert (row.p_value, row.q_value) == pytest.approx((expected, 2 * expected))
+
+
+def test_letter_case_tells_only_genotypes_apart():
+    table = pd.DataFrame(
+        {"snp": ["AA", "Aa", "aa"] * 4, "sex": ["M", "m", "F"] * 4}, [*"abcdefghijkl"]
+    )
+    joined = read_clinical(table).join(table.index).table
+    assert [read_variable(name, joined[name]).values.nunique() for name in table] == [3, 2]

@@ -49,11 +49,6 @@ class Variable:
         return self.kind in (NUMERIC, CATEGORICAL)
 
 
-def _one_spelling(text: pd.Series) -> pd.Series:
-    """`Male` and `MALE` are one category, under the first spelling."""
-    return text.groupby(text.str.casefold()).transform("first").reindex(text.index)
-
-
 def read_variable(name: str, column: pd.Series) -> Variable:
     text = as_text(column)
     known = text.dropna()
@@ -78,5 +73,4 @@ def read_variable(name: str, column: pd.Series) -> Variable:
             return Variable(name, NUMERIC, numbers)
     if not repeats:
         return Variable(name, "identifier or free text", text)
-    categories = _one_spelling(text)
-    return Variable(name, CATEGORICAL if categories.nunique() > 1 else "constant", categories)
+    return Variable(name, CATEGORICAL, text)

@@ -79,9 +79,10 @@ def _evenly_spaced(cells: list[str]) -> list[str]:
 
 def _words(cells: list[str]) -> pd.Series:
     """`Male` and `male` are one answer, in its commonest spelling. `Aa` and `AA` stay two."""
+    genotypes = {cell.lower() for cell in set(cells) if cell == cell[:1].upper() + cell[:1].lower()}
     spelling = {"true": "true", "false": "false"}
     for cell, _ in Counter(cells).most_common():
-        if len(cell) > 2 or cell.lower() == "no":
+        if cell.lower() not in genotypes:
             spelling.setdefault(cell.lower(), cell)
     answers = {
         cell: np.nan if cell.lower() in MISSING else spelling.get(cell.lower(), cell)
