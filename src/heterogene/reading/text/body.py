@@ -21,7 +21,8 @@ from heterogene.reading.text.grid import SEPARATORS, Grid, Row
 from heterogene.reading.text.numbers import MARKS, as_strings, is_missing_number
 
 # No second copy of the whole table is held. Arrow has a cost for each column of each block.
-_BLOCK_BYTES, _COLUMN_BYTES, _BYTES_AT_ONCE = 1 << 21, 640, 1 << 24
+_BLOCK_BYTES, _SHARE_AT_ONCE = 1 << 21, 1 / 9
+_COLUMN_BYTES = 640, 2048
 _BATCH_CELLS = 1 << 18
 
 
@@ -91,8 +92,10 @@ class _ArrowReader:
         self._missing = {"", "NA"}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
-        size = min(max(_BLOCK_BYTES, _COLUMN_BYTES * self._width), 1 << 30)
-        cores = max(min(pa.cpu_count(), _BYTES_AT_ONCE // size), 1)
+        least, most = (max(_BLOCK_BYTES, each * self._width) for each in _COLUMN_BYTES)
+        at_once = max(int(_SHARE_AT_ONCE * len(self._grid.text)), least)
+        size = min(most, at_once)
+        cores = min(pa.cpu_count(), at_once // size)
         blocks = _blocks(self._grid.text, self._start, size)
         with ThreadPoolExecutor(cores) as pool:
             while some := list(islice(blocks, cores)):
