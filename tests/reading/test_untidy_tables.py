@@ -167,7 +167,7 @@ def test_a_wide_table_with_spaces_in_its_ids(save):
 @pytest.mark.parametrize("late", ["NA", "#DIV/0!"])
 def test_blocks_join_up_whatever_is_in_them(save, monkeypatch, late):
     monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
-    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", 0)
+    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", (0, 0))
     rows = "".join(f"g{at}\t{at}\t0.5\n" + "# checked\n" * (at % 50 == 0) for at in range(300))
     values = read_expression(save(f"gene\tA\tB\n{rows}last\t300\t{late}\n"))
     np.testing.assert_array_equal(values, [range(301), [0.5] * 300 + [np.nan]])
