@@ -8,6 +8,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from heterogene.clinical import compare_clinical, comparison
+from heterogene.clinical.variables import read_variable
+from heterogene.reading import read_clinical
 from heterogene.subtypes import SubtypeTree
 
 N = 60
@@ -40,7 +42,7 @@ def compare(**columns):
         ("surgery", range(43831, 43831 + N), "date", None),
         ("record_id", range(N), "identifier", None),
         ("remark", [f"note {i}" for i in range(N)], "identifier or free text", None),
-        ("species", ["Human", "human"] * 30, "constant", None),
+        ("species", ["human", "human"] * 30, "constant", None),
         ("nothing", [None] * N, "empty", None),
     ],
 )
@@ -105,3 +107,11 @@ def test_levels_that_coincide_keep_their_rows_and_are_compared_once(monkeypatch)
         assert parts.keys() == {"cluster", "group", "subgroup"}
         assert parts["group"].to_csv(index=False) == parts["cluster"].to_csv(index=False)
     assert "groups" not in result.warnings[0]
+
+
+def test_letter_case_tells_only_genotypes_apart():
+    table = pd.DataFrame(
+        {"snp": ["AA", "Aa", "aa"] * 4, "sex": ["M", "m", "F"] * 4}, [*"abcdefghijkl"]
+    )
+    joined = read_clinical(table).join(table.index).table
+    assert [read_variable(name, joined[name]).values.nunique() for name in table] == [3, 2]

@@ -167,7 +167,7 @@ def test_a_wide_table_with_spaces_in_its_ids(save):
 @pytest.mark.parametrize("late", ["NA", "#DIV/0!"])
 def test_blocks_join_up_whatever_is_in_them(save, monkeypatch, late):
     monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
-    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", 0)
+    monkeypatch.setattr("heterogene.reading.text.body._COLUMN_BYTES", (0, 0))
     rows = "".join(f"g{at}\t{at}\t0.5\n" + "# checked\n" * (at % 50 == 0) for at in range(300))
     values = read_expression(save(f"gene\tA\tB\n{rows}last\t300\t{late}\n"))
     np.testing.assert_array_equal(values, [range(301), [0.5] * 300 + [np.nan]])
@@ -245,3 +245,15 @@ def test_what_pandas_writes_is_read_back_exactly(tmp_path_factory, values, separ
     path = tmp_path_factory.mktemp("written") / "data.txt"
     (frame if samples_in == "rows" else frame.T).to_csv(path, sep=separator)
     pd.testing.assert_frame_equal(read_expression(path), frame, check_names=False, check_exact=True)
+
+
+@pytest.mark.parametrize("line", ["{}\t{}\t{}\n", '  "{}" {:>6} {:>6} \n', "{:<6} {:>6} {:>6}\n"])
+def test_aligned_columns_and_rare_words_stay_with_arrow(save, monkeypatch, line):
+    monkeypatch.setattr("heterogene.reading.text.body._BLOCK_BYTES", 100)
+    monkeypatch.delattr("heterogene.reading.matrices.delimited.read_untidy")
+    rows = [(f"g{at}", at, "n.d." if at == 777 else 1) for at in range(1000)]
+    values = read_expression(
+        save("".join(line.format(*row) for row in [("gene", "a", "b"), *rows]))
+    )
+    assert list(values.loc["a"]) == list(range(1000))
+    assert list(values.columns[values.isna().any()]) == ["g777"]

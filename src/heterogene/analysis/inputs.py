@@ -14,7 +14,7 @@ from heterogene import reading
 from heterogene.analysis.exclusions import excluded_genes
 from heterogene.analysis.remarks import Remarks
 from heterogene.clinical import ClinicalOptions, check_clinical
-from heterogene.clinical.options import named_column
+from heterogene.clinical.endpoints import named_column
 from heterogene.clinical.variables import NUMERIC, read_variable
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Mask

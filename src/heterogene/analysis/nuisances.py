@@ -9,8 +9,7 @@ import pandas as pd
 
 from heterogene.analysis.inputs import Inputs
 from heterogene.analysis.remarks import Remarks
-from heterogene.clinical.names import confounder_kind
-from heterogene.clinical.variables import CATEGORICAL, NUMERIC, read_variable
+from heterogene.clinical.variables import CATEGORICAL, NUMERIC, confounder_kind, read_variable
 from heterogene.clustering.stage import Clusters
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Ints, Mask

@@ -1,6 +1,5 @@
 """Sorts a table's columns into ids, annotations and measurements."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,8 +10,8 @@ from heterogene.errors import InputError
 from heterogene.reading.matrices.matrix import Matrix, as_text
 from heterogene.reading.matrices.measures import choose_measure
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Decimal
 from heterogene.reading.text.body import Body
+from heterogene.reading.text.files import Decimal
 from heterogene.reading.text.numbers import Numbers, looks_numeric, parse_numbers
 
 
@@ -22,14 +21,14 @@ def is_row_numbers(cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(filter(None, cells), start))
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
+def unique_names(names: Sequence[str], numbered: str = "{} ({})") -> list[str]:
     """`names`, with a number after each repeat and in place of each blank."""
     seen: dict[str, int] = {}
     unique = []
     for at, name in enumerate(names):
         name = name or f"column {at + 1}"
         seen[name] = seen.get(name, 0) + 1
-        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+        unique.append(name if seen[name] == 1 else numbered.format(name, seen[name]))
     return unique
 
 
@@ -37,12 +36,12 @@ def _could_be_ids(name: str, cells: list[str], neighbour: str) -> bool:
     filled = [cell for cell in cells if cell]
     if name in vocabulary.ANY_ID:
         return bool(filled)
-    if 2 * len(set(filled)) <= len(cells) and name:
+    if name in vocabulary.POSITION or (name and 2 * len(set(filled)) <= len(cells)):
         return False
     if not all(map(looks_numeric, filled[:1000])):
         return True
     # Numbers are ids, unless they have decimals or their column is named like the next sample.
-    like_neighbour = name and re.sub(r"\d+", "0", name) == re.sub(r"\d+", "0", neighbour)
+    like_neighbour = name and vocabulary.shape(name) == vocabulary.shape(neighbour)
     return bool(filled) and (not name or (all(map(str.isdecimal, filled)) and not like_neighbour))
 
 

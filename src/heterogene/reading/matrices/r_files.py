@@ -14,8 +14,7 @@ from heterogene.reading.matrices.matrix import Details, Matrix, as_text, frame_d
 from heterogene.reading.matrices.measures import says_counts
 from heterogene.reading.matrices.r_objects import RObject, parse
 from heterogene.reading.names import vocabulary
-from heterogene.reading.options import Options
-from heterogene.reading.text.files import refusing_damage
+from heterogene.reading.text.files import Options, refusing_damage
 
 _SIGNATURE = re.compile(rb"RD[ABX][23]\n|X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n")
 _DEEPEST_LIST = 3
@@ -156,9 +155,8 @@ def read_r_matrix(data: bytes, options: Options) -> Matrix:
     return replace(matrix, is_counts=says_counts(main.path[-1]) if main.path else None)
 
 
-def read_r_table(data: bytes, options: Options | None = None) -> pd.DataFrame:
+def read_r_table(data: bytes, options: Options) -> pd.DataFrame:
     """A data frame, or an experiment's table of samples, with the row names as its index."""
-    options = options or Options()
     with refusing_damage("R data file", Exception):
         experiments: dict[tuple[str, ...], _Found] = {}
         found = []
