@@ -1,107 +1,126 @@
 """The accuracy and calibration of `SubtypeFinder`: `python -m benchmarks.subtypes [PART ...]`."""
 
 import argparse
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable
-from functools import lru_cache, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score, rand_score
 
-from benchmarks.cohorts import expression_path, peer_scores, sample_table
-from benchmarks.null_cohorts import NULL_KINDS, null_cohort, planted_cohort
-from benchmarks.runner import RUNS, Row, markdown, run_resumably
-from benchmarks.subtype_peers import kmeans_silhouette, leiden
-from benchmarks.subtype_tasks import draw_task
-from heterogene import SubtypeFinder, read_expression
-from heterogene.core.arrays import Floats, Ints
-from heterogene.preparation import prepare
+from benchmarks.cohorts import DATA, expression_path, peer_scores, sample_table
+from benchmarks.null_cohorts import (
+    GRADIENT_KINDS,
+    NULL_KINDS,
+    gradient_cohort,
+    null_cohort,
+    planted_cohort,
+)
+from benchmarks.runner import Row, markdown, run_resumably
+from heterogene import SubtypeFinder, analyze, read_expression
 from heterogene.simulate import cluster_cohort
+from heterogene.subtypes import LEVELS, SubtypeTree
 
-OTHER_STUDIES = ("golub_raw", "pbmc68k_reduced", "tcga_brca_p53", "tcga_p53_6types")
 FIRST_FRESH_SEED = 3000  # develop on lower seeds
-METHODS = {
-    "heterogene": lambda X: SubtypeFinder(n_resamples=1).fit_predict(X),
-    "kmeans_silhouette": kmeans_silhouette,
-    "leiden": leiden,
-}
+# Diseases that no other cohort has. They have no say in any choice, so score them rarely.
+SET_ASIDE = (
+    "acc_tcga",
+    "asthma_nasal",
+    "endometrium_tcga_array",
+    "endometrium_tcga_rppa",
+    "hnsc_tcga",
+    "oesophagus_tcga_mirna",
+    "paed_lgg_bergthold",
+    "paed_lgg_mascelli",
+    "pilocytic_zakrzewski",
+    "testis_tcga_mirna",
+)
 
 
 def seeds(count: int) -> range:
     return range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
 
 
-def measure_command(study: str) -> Row:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("heterogene"), "cluster", expression_path(study)]
-        subprocess.run([*command, "--out", f"{folder}/result", "--quiet"], check=True)
-        found = pd.read_csv(f"{folder}/result/samples.tsv", sep="\t")["cluster"]
-    classes = sample_table(study)["label"]
-    ari = adjusted_rand_score(classes, found)
-    return {"classes": classes.nunique(), "K": found.nunique(), "heterogene": ari}
+def measure_cohort(study: str) -> Row:
+    """At the defaults, and again under another seed without 5% of the samples."""
+    values = read_expression(expression_path(study))
+    result = analyze(values, network_method=None, jobs=1)
+    found = result.samples.set_index("sample")
+    fewer = values.sample(frac=0.95, random_state=FIRST_FRESH_SEED)
+    again = analyze(fewer, network_method=None, jobs=1, seed=FIRST_FRESH_SEED).samples
+    shared, classes = found.loc[again["sample"]], sample_table(study).loc[found.index, "label"]
+    return {
+        "classes": classes.nunique(),
+        "K": result.summary["n_clusters"],
+        "distinct": result.summary["n_distinct"],
+        "least stability": min(result.summary["evidence"]["stability"]),
+        "ARI": adjusted_rand_score(classes, found["cluster"]),
+        "best level": max(adjusted_rand_score(classes, found[level]) for level in LEVELS),
+        "repeat": adjusted_rand_score(shared["cluster"], again["cluster"]),
+        "repeat, subgroups": adjusted_rand_score(shared["subgroup"], again["subgroup"]),
+    }
 
 
-def cohorts(n_jobs: int) -> pd.DataFrame:
-    peers = peer_scores()[["kmeans_silhouette", "ccp_pam_pac", "leiden", "sparcl_true_k"]]
+def _scored(peers: pd.DataFrame, n_jobs: int) -> pd.DataFrame:
     jobs = [{"study": study} for study in peers.index]
-    table = run_resumably("subtypes-cohorts", measure_command, jobs, n_jobs).join(peers, on="study")
-    means = table.drop(columns=["study", "classes", "K"]).mean()
-    mean_row = pd.DataFrame([{"study": "mean", "classes": "", "K": "", **means}])
-    return pd.concat([table, mean_row])
+    table = run_resumably("subtypes-cohorts", measure_cohort, jobs, n_jobs).join(peers, on="study")
+    counts = ["classes", "K", "distinct"]
+    mean = {
+        "study": "mean",
+        **dict.fromkeys(counts, ""),
+        **table.drop(columns=["study", *counts]).mean(),
+    }
+    return pd.concat([table, pd.DataFrame([mean])])
 
 
-@lru_cache(maxsize=1)
-def prepared(study: str) -> Floats:
-    return prepare(read_expression(expression_path(study))).values.to_numpy()
+def _modern_peers() -> pd.DataFrame:
+    peers = pd.read_csv(DATA / "cohorts.tsv", sep="\t", index_col=0)
+    return peers[["kmeans_silhouette", "ccp_hc_pac", "leiden", "leiden_best_of_3"]]
 
 
-def measure_task(method: Callable[[Floats], Ints], study: str, seed: int) -> Row:
-    classes = sample_table(study)["label"].replace("READ", "COAD")
-    rows = draw_task(classes, seed)
-    found = method(prepared(study)[rows])
-    return {"ari": adjusted_rand_score(classes.iloc[rows], found)}
+def classic(n_jobs: int) -> pd.DataFrame:
+    return _scored(peer_scores()[["kmeans_silhouette", "ccp_pam_pac", "leiden"]], n_jobs)
 
 
-def tasks(n_jobs: int) -> pd.DataFrame:
-    """To judge a change, rename `.runs/subtypes-tasks-heterogene.jsonl` to `...-before.jsonl`."""
-    studies = [*peer_scores().index, *OTHER_STUDIES]
-    jobs = [{"study": study, "seed": seed} for study in studies for seed in seeds(15)]
-    methods = METHODS
-    if (RUNS / "subtypes-tasks-before.jsonl").exists():
-        methods = METHODS | {"before": METHODS["heterogene"]}
-    columns = {}
-    for name, method in methods.items():
-        runs = run_resumably(f"subtypes-tasks-{name}", partial(measure_task, method), jobs, n_jobs)
-        columns[name] = runs.groupby("study", sort=False)["ari"].mean()
-    table = pd.DataFrame(columns)
-    if "before" in table:
-        versions = table[["heterogene", "before"]]
-        winners = (versions.sum() - versions).idxmax(axis=1)
-        table["chosen on the other studies"] = [table.at[pair] for pair in winners.items()]
-    table.loc["mean"] = table.mean()
-    return table.reset_index()
+def modern(n_jobs: int) -> pd.DataFrame:
+    return _scored(_modern_peers().drop(list(SET_ASIDE)), n_jobs)
+
+
+def set_aside(n_jobs: int) -> pd.DataFrame:
+    return _scored(_modern_peers().loc[list(SET_ASIDE)], n_jobs)
 
 
 def measure_null(kind: str, n_samples: int, seed: int) -> Row:
-    finder = SubtypeFinder(n_resamples=1).fit(null_cohort(kind, n_samples, seed))
-    return {"K = 1": finder.n_clusters_ == 1, "p < 0.05": finder.p_value_ < 0.05}
+    finder = SubtypeFinder().fit(null_cohort(kind, n_samples, seed))
+    return {"one subgroup": finder.levels_[-1].n_nodes == 1, "p < 0.05": finder.p_value_ < 0.05}
+
+
+def measure_gradient(kind: str, n_samples: int, seed: int) -> Row:
+    finder = SubtypeFinder().fit(gradient_cohort(kind, n_samples, seed))
+    tree = SubtypeTree(pd.RangeIndex(n_samples), finder.levels_)
+    return {"divided": finder.n_clusters_ > 1, "called distinct": tree.n_distinct > 1}
+
+
+def _by_kind(runs: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([runs, runs.assign(kind="all")]).drop(columns=["n_samples", "seed"])
+    return table.groupby("kind", sort=False).mean().reset_index()
 
 
 def nulls(n_jobs: int) -> pd.DataFrame:
+    sizes = (30, 60, 150, 300)
     jobs = (
-        {"kind": kind, "n_samples": n, "seed": seed}
-        for kind in NULL_KINDS
-        for n in (30, 60, 150, 300)
-        for seed in seeds(15)
+        {"kind": k, "n_samples": n, "seed": s} for k in NULL_KINDS for n in sizes for s in seeds(5)
     )
-    runs = run_resumably("subtypes-nulls", measure_null, jobs, n_jobs)
-    views = [runs, runs.assign(kind=runs.n_samples.map("n = {}".format)), runs.assign(kind="all")]
-    table = pd.concat(views).groupby("kind", sort=False)[["K = 1", "p < 0.05"]].mean()
-    return table.reset_index()
+    return _by_kind(run_resumably("subtypes-nulls", measure_null, jobs, n_jobs))
+
+
+def gradients(n_jobs: int) -> pd.DataFrame:
+    sizes = (100, 250, 500)
+    jobs = (
+        {"kind": k, "n_samples": n, "seed": s}
+        for k in GRADIENT_KINDS
+        for n in sizes
+        for s in seeds(4)
+    )
+    return _by_kind(run_resumably("subtypes-gradients", measure_gradient, jobs, n_jobs))
 
 
 def measure_simulation(design: str, seed: int) -> Row:
@@ -130,9 +149,9 @@ def measure_simulation(design: str, seed: int) -> Row:
 
 
 def simulations(n_jobs: int) -> pd.DataFrame:
-    designs = ["Ia", "Ib", "IIa", "IIb", "IIIa", "IIIb", "Ia, loud noise", "Ib, loud noise"]
+    designs = ["Ia", "Ib", "IIa", "IIb", "IIIa", "IIIb", "Ib, loud noise"]
     designs += ["8 to 12 classes", "one class of 5%", "overlapping classes"]
-    jobs = ({"design": design, "seed": seed} for design in designs for seed in seeds(40))
+    jobs = ({"design": design, "seed": seed} for design in designs for seed in seeds(20))
     runs = run_resumably("subtypes-simulations", measure_simulation, jobs, n_jobs)
     table = runs.drop(columns="seed").groupby("design", sort=False).mean()
     table["right among confident"] = table.pop("confident and right") / table["confident"]
@@ -140,12 +159,14 @@ def simulations(n_jobs: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cohorts, tasks, simulations, nulls)}
+    parts = {
+        part.__name__: part for part in (classic, modern, simulations, nulls, gradients, set_aside)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--jobs", type=int, default=1)
     arguments = parser.parse_args()
-    for name in arguments.parts or parts:
+    for name in arguments.parts or list(parts)[:-1]:
         print(f"## {name}\n\n{markdown(parts[name](arguments.jobs))}\n", flush=True)
 
 

@@ -22,6 +22,7 @@ _RIDGE = 0.1
 _FLANKS = np.array([[0, 1], [0.1, 0.9], [0.25, 0.75], [0, 0.5], [0.5, 1]])
 _EDGES = 11
 _NEIGHBOURS = 10
+_FAR, _TOO_FEW = 6.0, 7
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,11 @@ def separation(Z: Floats, side: Mask) -> tuple[float, bool]:
 def merge_order(Z: Floats, labels: Ints) -> list[Merge]:
     """Join clusters two at a time: the graded ones first, and among those the closest."""
 
+    satellites: set[int] = set()
+
     @cache
     def compare(first: frozenset[int], second: frozenset[int]) -> Merge:
-        rows = np.isin(labels, list(first | second))
+        rows = np.isin(labels, list((first | second) - satellites))
         pair, side = Z[rows], np.isin(labels[rows], list(first))
         distance = np.linalg.norm(pair[side].mean(axis=0) - pair[~side].mean(axis=0))
         deviations, is_gap = separation(pair, side)
@@ -112,6 +115,12 @@ def merge_order(Z: Floats, labels: Ints) -> list[Merge]:
     while len(parts) > 1:
         pairs = (compare(*pair) for pair in combinations(parts, 2))
         merges.append(best := min(pairs, key=lambda merge: (merge.is_gap, merge.distance)))
+        # A far speck is too small to show its gap, but would fill the gaps of the part that it joins.
+        size, smaller = min(
+            (np.isin(labels, list(side)).sum(), sorted(side)) for side in (best.first, best.second)
+        )
+        if not best.is_gap and best.distance > _FAR and size < _TOO_FEW:
+            satellites.update(smaller)
         parts = [part for part in parts if part not in (best.first, best.second)]
         parts.append(best.first | best.second)
     return merges

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from heterogene.classifier import TreeClassifier
 from heterogene.clustering.base import Clusterer
 from heterogene.clustering.finder.gene_selection import signal_genes
+from heterogene.clustering.finder.growth import grow, most_clusters
 from heterogene.clustering.finder.levels import evidence, labels_of, report_levels
 from heterogene.clustering.finder.search import Options
-from heterogene.clustering.finder.tree import grow, most_clusters
 from heterogene.clustering.finder.working_set import MOST_SAMPLES
 from heterogene.core.arrays import Ints, Mask, Seed
 from heterogene.core.parallel import single_threaded, spawn_seeds

@@ -1,4 +1,4 @@
-"""Grows the tree: divides the cohort, looks inside each part again, and orders the splits."""
+"""The tree as splits in order, so that it has a cut for every number of nodes."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,19 +7,12 @@ import numpy as np
 
 from heterogene.classifier import Division
 from heterogene.clustering.finder.classifier import SubtypeClassifier
-from heterogene.clustering.finder.division import LEAST_STABILITY, divide, respecting_gaps
-from heterogene.clustering.finder.search import SIGNIFICANCE_LEVEL, Options, Search, search
-from heterogene.clustering.finder.switches import cuts_across, narrow_switches
-from heterogene.clustering.finder.working_set import WorkingSet
+from heterogene.clustering.finder.search import Search
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
-from heterogene.errors import InputError
 from heterogene.numerics.gaps import merge_order, separation
 from heterogene.numerics.kmeans import kmeans
 from heterogene.numerics.recurrence import recurrence
 from heterogene.numerics.standardising import unit_rows
-
-_SAMPLES_PER_CLUSTER = 4
-_MOST_INNER_CLUSTERS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +86,7 @@ class Tree:
     def branch(self, node: Node, found: Search, classifier: SubtypeClassifier) -> list[Split]:
         """Divide a leaf, and give the splits that lead to its children, coarsest first."""
         coordinates = (
-            self.coordinates if node is self.root else _projected(self.X, node.members, found)
+            self.coordinates if node is self.root else projected(self.X, node.members, found)
         )
         children = self.apply(node, classifier, coordinates)
 
@@ -102,7 +95,7 @@ class Tree:
         continuum = node.members if node.continuum is None else node.continuum
         outside = np.isin(np.arange(len(self.X)), self.root.search.working.rows) & ~node.members
         if (outside & continuum).any():
-            bridge = _projected(self.X, outside & continuum, found)
+            bridge = projected(self.X, outside & continuum, found)
             Z, labels = (
                 np.vstack([Z, bridge]),
                 np.r_[labels, classifier.posterior(bridge).argmax(1)],
@@ -137,7 +130,7 @@ class Tree:
             self.splits.append(Split(next(sides), next(sides), distance))
 
 
-def _projected(X: Floats, members: Mask, found: Search) -> Floats:
+def projected(X: Floats, members: Mask, found: Search) -> Floats:
     rows = np.flatnonzero(members)
     blocks = row_blocks((len(rows), X.shape[1]))
     return np.vstack([found.undivided.project(X[rows[block]]) for block in blocks])
@@ -154,92 +147,3 @@ def _halved(leaf: Node, searched: Search) -> tuple[float, SubtypeClassifier | No
     if side.all() or not side.any():
         return -1.0, None
     return float(np.square(Z[side].sum(axis=0)).sum() / side.var() / len(Z)), classifier
-
-
-def _smallest_subtype(n_samples: int) -> int:
-    """A little under 5% of the cohort, or under ten samples, as a classifier may lose one."""
-    return int(np.clip(np.ceil(0.04 * n_samples), 3, 8))
-
-
-def most_clusters(n_samples: int, limit: int, least: int = 2) -> int:
-    return max(least, min(limit, n_samples // _SAMPLES_PER_CLUSTER))
-
-
-def grow(X: Floats, allowed: Mask, limit: int, options: Options) -> tuple[Tree, Floats, Ints]:
-    """The tree, the votes on its first division, and the genes of the switches that gave way."""
-    correlation, smallest = options.dissimilarity == "correlation", _smallest_subtype(len(X))
-
-    def working_set(genes: Mask) -> WorkingSet:
-        return WorkingSet.of(X, np.arange(len(X)), genes, smallest, correlation, options.seed)
-
-    whole = working_set(allowed)
-    if not whole.values.size:
-        raise InputError("Nearly all samples are the same: there is nothing to cluster.")
-    switches = [(whole.genes[genes], state) for genes, state in narrow_switches(whole.values)]
-    columns, silenced = np.arange(len(allowed)), np.arange(0)
-    if switches:
-        narrow = np.concatenate([genes for genes, _ in switches])
-        others = working_set(allowed & ~np.isin(columns, narrow))
-        tree, together = _first_division(X, others, limit, options)
-        labels = tree.leaves[whole.rows]
-        crossing = [genes for genes, state in switches if cuts_across(state, labels)]
-        silenced = np.unique(np.concatenate([silenced, *crossing]))
-    if not silenced.size:
-        tree, together = _first_division(X, whole, limit, options)
-    _look_inside(tree, allowed & ~np.isin(columns, silenced), options)
-    return tree, together, silenced
-
-
-def _first_division(
-    X: Floats, working: WorkingSet, limit: int, options: Options
-) -> tuple[Tree, Floats]:
-    largest, smallest = most_clusters(len(working.rows), limit), _smallest_subtype(len(X))
-    found = search(working, largest, options, always=True)
-    assert found is not None
-    root, together = Node(np.ones(len(X), dtype=bool), found), found.together
-    tree = Tree(X, root, _projected(X, root.members, found), np.zeros(len(X), np.int64))
-    if found.p_value < SIGNIFICANCE_LEVEL:
-        together = respecting_gaps(found, largest, smallest)
-        if classifier := divide(found, together, largest, smallest, LEAST_STABILITY):
-            tree.splits = tree.branch(root, found, classifier)
-    return tree, together
-
-
-def _look_inside(tree: Tree, allowed: Mask, options: Options) -> None:
-    """Search each leaf with genes of its own, and then each part of it that a gap sets off."""
-    root = tree.root.search.working
-    smallest = max(_smallest_subtype(len(tree.X)), 5)
-    usable = ~np.isin(np.arange(len(tree.X)), [*root.outliers, *root.copies])
-    waiting, chains = tree.cut(len(tree.splits) + 1) if tree.splits else [], []
-    correlation = options.dissimilarity == "correlation"
-    while waiting:
-        node = waiting.pop()
-        rows = np.flatnonzero(node.members & usable)
-        if len(rows) < 3 * smallest:
-            continue
-        working = WorkingSet.of(tree.X, rows, allowed, smallest, correlation, options.seed)
-        largest = most_clusters(len(working.rows), _MOST_INNER_CLUSTERS)
-        if not working.values.size or not (
-            found := search(working, largest, options, always=False)
-        ):
-            continue
-        together = respecting_gaps(found, largest, smallest)
-        # Resamples of a small node share its accidents, so a division there has to recur more.
-        needed = min(0.6 + 2.2 / np.sqrt(len(working.rows)), 0.95)
-        if classifier := divide(found, together, largest, smallest, needed):
-            chains.append(chain := tree.branch(node, found, classifier))
-            sides = [side for split in chain for side in (split.first, split.second)]
-            waiting += [
-                side
-                for side in sides
-                if side.is_distinct and np.ptp(tree.leaves[side.members]) == 0
-            ]
-    # The clearest split comes first, of those whose node the cut has reached.
-    pending = [split for chain in chains for split in chain]
-    while pending:
-        reached = {node.members.tobytes() for node in tree.cut(len(tree.splits) + 1)}
-        ready = (s for s in pending if (s.first.members | s.second.members).tobytes() in reached)
-        best = max(ready, key=lambda split: (split.first.is_distinct, split.distance))
-        tree.splits.append(best)
-        pending.remove(best)
-    tree.n_kept = len(tree.splits)
