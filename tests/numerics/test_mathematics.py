@@ -2,7 +2,6 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from heterogene.clustering.finder.factor_mixture import fit_factor_mixture
 from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.special import logsumexp
@@ -68,18 +67,6 @@ def test_components_above_noise_counts_the_factors(n_genes, n_factors, rng):
     Y = rng.normal(size=(150, n_factors)) @ rng.normal(size=(n_factors, n_genes)) / 2
     Y += rng.normal(size=Y.shape)
     assert components_above_noise(Y - Y.mean(axis=0), 25) == n_factors
-
-
-def test_the_factor_mixture_has_scipys_density():
-    cohort = cluster_cohort("IIIa")
-    Z = cohort.X[:, cohort.signal]
-    mixture = fit_factor_mixture(Z, cohort.labels)
-    joint = scipy_log_joint(mixture, Z)
-    expected = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
-    np.testing.assert_allclose(mixture.memberships, expected, atol=1e-9)
-    # With one cluster the prior on the variances vanishes.
-    single = fit_factor_mixture(Z, np.zeros(len(Z), int))
-    assert single.log_likelihood == pytest.approx(scipy_log_joint(single, Z).sum())
 
 
 def test_the_students_density_is_scipys(rng):

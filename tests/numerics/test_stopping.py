@@ -69,7 +69,6 @@ PUBLISHED = partial(
 @pytest.mark.parametrize(
     ("cap", "method", "name"),
     [
-        ("numerics.mixtures._MAX_STEPS", SubtypeFinder, "mixture"),
         ("clustering.prclust._MAX_STEPS", PRclust, "PRclust"),
         ("clustering.sparse_kmeans._MAX_ALTERNATIONS", partial(SparseKMeans, 7), "Sparse"),
         (

@@ -115,7 +115,7 @@ def merge_order(Z: Floats, labels: Ints) -> list[Merge]:
     while len(parts) > 1:
         pairs = (compare(*pair) for pair in combinations(parts, 2))
         merges.append(best := min(pairs, key=lambda merge: (merge.is_gap, merge.distance)))
-        # A far speck is too small to show its gap, but would fill the gaps of the part that it joins.
+        # A far speck is too small to show its gap, but would fill the gaps of the part it joins.
         size, smaller = min(
             (np.isin(labels, list(side)).sum(), sorted(side)) for side in (best.first, best.second)
         )

@@ -21,7 +21,7 @@ def rng():
 def test_the_expected_index_of_one_vote_is_the_adjusted_rand_index(rng):
     vote = rng.integers(3, size=40)
     labels = np.where(rng.random(40) < 0.7, vote, rng.integers(3, size=40))
-    together = co_assignment(vote[None], np.ones(1))
+    together = co_assignment(vote[None], np.ones(1)).astype(float)
     assert improve(together, labels, 0).expected_ari == pytest.approx(
         adjusted_rand_score(vote, labels)
     )
@@ -59,3 +59,9 @@ def test_gene_scores_follow_the_analysis_of_variance(rng):
     genes = signal_genes(X, labels)
     np.testing.assert_allclose(genes.scores[:5], excess / (excess + 90))
     assert np.flatnonzero(genes.selected).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_co_assignment_is_the_weighted_share_of_votes(rng):
+    votes, weights = rng.integers(3, size=(7, 20)), rng.random(7)
+    expected = np.average(votes[:, :, None] == votes[:, None, :], axis=0, weights=weights)
+    np.testing.assert_allclose(co_assignment(votes, weights), expected, atol=1e-6)

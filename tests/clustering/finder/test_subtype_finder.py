@@ -1,4 +1,7 @@
+from itertools import pairwise
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,13 +11,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from benchmarks.null_cohorts import null_cohort, planted_cohort
+from benchmarks.null_cohorts import gradient_cohort, null_cohort, planted_cohort
 from heterogene import InputError, SubtypeFinder
 from heterogene.simulate import cluster_cohort
+from heterogene.subtypes import SubtypeTree
 
 
 def quick(**parameters):
-    return SubtypeFinder(n_resamples=2, **parameters)
+    return SubtypeFinder(n_resamples=4, **parameters)
 
 
 def modular_cohort(sizes, seed=0):
@@ -189,3 +193,71 @@ def test_replicates_join_their_originals(fitted):
     X, labels, finder = fitted
     assert len(finder.replicates_) == 0
     np.testing.assert_array_equal(quick().fit_predict(np.vstack([X, X])), np.tile(labels, 2))
+
+
+def tree_of(finder):
+    return SubtypeTree(pd.RangeIndex(len(finder.labels_)), finder.levels_)
+
+
+def is_nested(fine, coarse):
+    return len(set(zip(fine, coarse, strict=True))) == len(set(fine))
+
+
+def test_every_cut_and_level_nests_and_the_clusters_have_most_support(fitted):
+    _, _, finder = fitted
+    cuts = list(finder.partitions_.values())
+    assert all(is_nested(fine, coarse) for coarse, fine in pairwise(cuts))
+    for level in finder.levels_:
+        np.testing.assert_array_equal(level.labels, finder.partitions_[level.n_nodes])
+    assert finder.evidence_.set_index("k")["support"].idxmax() == finder.n_clusters_
+    assert tree_of(finder).n_distinct == 3
+
+
+def test_a_subtype_is_searched_again_with_genes_of_its_own():
+    rng = np.random.default_rng(0)
+    leaves = np.repeat([0, 1, 2], [60, 30, 30])
+    X = rng.normal(size=(120, 2600))
+    X[:, :2100] += 4 * np.outer(leaves > 0, rng.choice([-1, 1], 2100))
+    X[:, 2100:2130] += 2.5 * (leaves == 2)[:, None]
+    finder = quick().fit(X)
+    assert finder.levels_[0].n_nodes == 2
+    assert adjusted_rand_score(leaves, finder.levels_[2].labels) == 1
+    reached = finder.classifier_.descend(X)[0]
+    np.testing.assert_array_equal(finder.classifier_.nodes[2, reached], finder.levels_[2].labels)
+
+
+def test_gradients_are_divided_but_seldom_called_distinct():
+    kinds = ["purity", "floored factor", "floored genes", "stages"]
+    trees = [tree_of(quick().fit(gradient_cohort(k, 120, s))) for k in kinds for s in range(3)]
+    assert sum(tree.lead.n_nodes > 1 for tree in trees) >= 6
+    assert sum(tree.n_distinct > 1 for tree in trees) <= 1
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_few_odd_samples_are_outliers_and_ten_are_a_subtype(seed):
+    X, labels = modular_cohort([90, 60], seed)
+    X[:3, 100:200] += 5
+    X[3:13, 200:300] += 4
+    labels[3:13] = 2
+    finder = quick().fit(X)
+    assert finder.outliers_.tolist() == [0, 1, 2]
+    assert not finder.confidence_[:3].any()
+    assert adjusted_rand_score(labels[3:], finder.labels_[3:]) == 1
+
+
+def test_a_few_switched_genes_give_way_only_to_a_broader_division():
+    X, labels = modular_cohort([40, 40])
+    is_on = np.arange(80) % 2
+    X[:, -6:] = 12 * is_on[:, None] + np.random.default_rng(0).normal(size=(80, 6))
+    finder = quick().fit(X)
+    assert finder.switches_.tolist() == list(range(394, 400))
+    assert adjusted_rand_score(labels, finder.levels_[2].labels) == 1
+    assert adjusted_rand_score(is_on, quick().fit(X[:, 100:]).labels_) == 1
+
+
+def test_excluded_genes_have_no_say(fitted):
+    X, labels, _ = fitted
+    loud = 5 * np.outer(np.arange(60) % 2, np.ones(50))
+    excluded = np.arange(X.shape[1] + 50) >= X.shape[1]
+    finder = quick().fit(np.hstack([X, loud]), excluded=excluded)
+    np.testing.assert_array_equal(finder.levels_[2].labels, labels)
