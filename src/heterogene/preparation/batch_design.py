@@ -102,7 +102,7 @@ class Likeness:
     @property
     def surely_shared(self) -> float:
         """A few samples can seem to share much by luck."""
-        return min(self.shared, 1) * (1 - 2 / self.size)
+        return min(self.shared, 1) * (1 - 3 / self.size)
 
     @property
     def are_related(self) -> bool:
