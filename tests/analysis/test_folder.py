@@ -12,7 +12,7 @@ from threading import Barrier
 import pytest
 
 from heterogene import InputError
-from heterogene.analysis.folder import check_file, check_folder, write_folder
+from heterogene.store.folder import check_file, check_folder, write_folder
 
 OLD = {"samples.tsv": b"old", "edges.tsv": b"old", "networks/group_2.graphml": b"old"}
 NEW = {"samples.tsv": b"new", "networks/group_1.graphml": b"new"}

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from heterogene import report, store
-from heterogene.analysis.folder import write_folder
 from heterogene.analysis.inputs import read_new_samples
 from heterogene.assignment import Model
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.settings import InputSettings
+from heterogene.store.folder import write_folder
 from heterogene.store.spreadsheet import to_tsv
 from heterogene.subtypes import SubtypeTree
 

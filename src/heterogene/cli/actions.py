@@ -5,7 +5,6 @@ from typing import Any
 
 from heterogene import datasets
 from heterogene.analysis import analyze
-from heterogene.analysis.folder import check_file, check_folder, write_file
 from heterogene.analysis.inputs import read_samples
 from heterogene.analysis.result import KIND, predict
 from heterogene.cli.display import say, showing_progress
@@ -17,6 +16,7 @@ from heterogene.report.answer import answer
 from heterogene.settings import InputSettings
 from heterogene.simulate.demo import demo_cohort
 from heterogene.store import load_model
+from heterogene.store.folder import check_file, check_folder, write_file
 from heterogene.store.spreadsheet import to_tsv
 from heterogene.subtypes import OK
 

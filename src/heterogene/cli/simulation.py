@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from heterogene import simulate
-from heterogene.analysis.folder import write_folder
 from heterogene.cli.display import say
 from heterogene.core.arrays import Floats
 from heterogene.errors import InputError
 from heterogene.networks.stage import edge_list
 from heterogene.settings import Settings, flag
 from heterogene.simulate.demo import demo_cohort
+from heterogene.store.folder import write_folder
 from heterogene.store.spreadsheet import to_tsv
 
 _NEW_SAMPLES = 20
