@@ -75,7 +75,13 @@ def test_cluster_runs_every_method(method, tmp_path):
     options = f"--method {method} --k 2 --samples first.txt"
     assert heterogene(f"cluster in/expression.tsv --out {tmp_path} {options}") == 0
     samples = table(tmp_path / "samples.tsv")
-    assert list(samples.columns) == ["sample", "cluster", "cluster_confidence", "flag"]
+    levels = ["cluster", "group", "subgroup"]
+    assert list(samples.columns) == [
+        "sample",
+        *levels,
+        *(f"{n}_confidence" for n in levels),
+        "flag",
+    ]
     assert (len(samples), samples["cluster"].max()) == (60, 2)
     assert not (tmp_path / "edges.tsv").exists()
 

@@ -224,7 +224,7 @@ def test_the_answer_says_why_survival_is_withheld(tmp_path, capsys):
     assert "--event-value" in (tmp_path / "out" / "report.html").read_text().split("</header>")[0]
     assert not (tmp_path / "out" / "hazard_ratios.tsv").exists()
     result = analyze(expression, clinical, time="x", event_value=0, network_method=None, jobs=1)
-    assert result.survival_curves["events"].sum() == DIED.sum()
+    assert result.survival_curves.query("partition == 'cluster'")["events"].sum() == DIED.sum()
 
 
 @pytest.mark.parametrize(

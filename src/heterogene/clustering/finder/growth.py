@@ -16,7 +16,7 @@ _MOST_INNER_CLUSTERS = 6
 
 def _smallest_subtype(n_samples: int) -> int:
     """A little under 5% of the cohort, or under ten samples, as a classifier may lose one."""
-    return int(np.clip(np.ceil(0.04 * n_samples), 3, 8))
+    return int(np.clip(np.ceil(0.04 * n_samples), 3 if n_samples < 32 else 4, 8))
 
 
 def most_clusters(n_samples: int, limit: int, least: int = 2) -> int:
