@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from benchmarks.cohorts import expression_path, sample_table
 from benchmarks.runner import markdown, run_resumably
 from heterogene import metrics
-from heterogene.clustering import BiRClust, MixedClust, PRclust, SparseKMeans, SubtypeFinder
+from heterogene.clustering import BiRClust, MixedClust, PRclust, SparseKMeans
 from heterogene.numerics.kmeans import gram_factor, kmeans
 from heterogene.reading import read_expression
 from heterogene.simulate.clusters import CLUSTER_CASES, cluster_cohort
@@ -61,7 +61,6 @@ METHODS = {
     "kmeans": GapKMeans,
     "sparse-kmeans": SparseKMeans,
     "mixed": MixedClust,
-    "default": SubtypeFinder,
 }
 TOLD_THE_COUNT_IN_TABLE_5 = ("kmeans", "sparse-kmeans")
 # The paper simulates neither of these.

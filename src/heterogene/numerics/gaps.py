@@ -95,7 +95,9 @@ def separation(Z: Floats, side: Mask) -> tuple[float, bool]:
         return distance, False
     # The ends of a curved gradient pile up on any straight line, but its middle is straight.
     near = _near_the_border(Z, side)
-    return distance, _valley_p_value(positions(Z[near], side[near]), side[near], 1) < GAP_LEVEL
+    # Large sides would show even the slight bend that is left there, so more is asked of them.
+    level = GAP_LEVEL * min(1, 4 * _NEIGHBOURS / min(side.sum(), (~side).sum()))
+    return distance, bool(_valley_p_value(positions(Z[near], side[near]), side[near], 1) < level)
 
 
 def merge_order(Z: Floats, labels: Ints) -> list[Merge]:
