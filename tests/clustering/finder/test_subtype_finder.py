@@ -261,3 +261,11 @@ def test_excluded_genes_have_no_say(fitted):
     excluded = np.arange(X.shape[1] + 50) >= X.shape[1]
     finder = quick().fit(np.hstack([X, loud]), excluded=excluded)
     np.testing.assert_array_equal(finder.levels_[2].labels, labels)
+
+
+def test_a_given_k_may_need_the_samples_that_were_set_aside():
+    X = np.random.default_rng(0).normal(size=(6, 100))[[0] * 7 + [1, 2, 3, 4, 5]]
+    finder = quick(n_clusters=5).fit(X)
+    assert finder.n_clusters_ == 5
+    assert len(set(finder.labels_[:7])) == 1
+    assert np.isfinite(finder.confidence_).all()

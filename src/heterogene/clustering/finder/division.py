@@ -56,7 +56,7 @@ def _stability(search: Search, cluster: Mask) -> float:
 def _classified(search: Search, labels: Ints, smallest: int) -> tuple[SubtypeClassifier, Ints]:
     """A classifier and its own labels, none of which has under `smallest` samples."""
     while len(rows := np.flatnonzero(np.bincount(labels)[labels] >= smallest)):
-        classifier = search.classifier(rows, labels[rows])
+        classifier = search.classifier(search.coordinates[rows], labels[rows])
         labels = classifier.posterior(search.coordinates).argmax(axis=1)
         if np.bincount(labels, minlength=len(classifier.weights)).min() >= smallest:
             return classifier, labels

@@ -93,6 +93,8 @@ class SubtypeFinder(Clusterer):
             self.levels_, classifier = report_levels(tree, k)
             clusters = self.levels_[1]
             left_out = np.append(working.outliers, working.copies)
+            if len(set(np.delete(clusters.labels, left_out))) < k:
+                left_out = left_out[:0]
             genes = signal_genes(X, clusters.labels, left_out, search.undivided.genes)
         self._store(
             X,

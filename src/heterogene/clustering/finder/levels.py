@@ -37,7 +37,7 @@ def evidence(tree: Tree, together: Floats) -> pd.DataFrame:
                 "agreement": agreement,
                 "stability": stability,
                 "silhouette": silhouette_score(distances, labels[rows], metric="precomputed")
-                if 1 < k < len(rows)
+                if 1 < len(set(labels[rows])) < len(rows)
                 else 0.0,
                 "smallest_cluster": np.bincount(labels).min(),
             }

@@ -47,9 +47,9 @@ class Search:
     def method(self) -> Literal["mixture", "consensus"]:
         return "consensus" if self.bic is None else "mixture"
 
-    def classifier(self, rows: Ints, labels: Ints) -> SubtypeClassifier:
-        """For the `labels` of some of the searched samples."""
-        fit = fit_mixture(self.coordinates[rows], labels, n_steps=1)
+    def classifier(self, coordinates: Floats, labels: Ints) -> SubtypeClassifier:
+        """For the `labels` of samples with these `coordinates`."""
+        fit = fit_mixture(coordinates, labels, n_steps=1)
         return replace(self.undivided, weights=fit.weights, means=fit.means, scales=fit.scales)
 
 

@@ -36,7 +36,7 @@ class Node:
             return 1.0, np.ones(len(self.members))
         rows = self.search.working.rows
         stability, shares = recurrence(self.search.resamples, self.members[rows])
-        stayed = np.full(len(self.members), shares[self.members[rows]].mean())
+        stayed = np.full(len(self.members), stability)
         stayed[rows] = shares
         outer, stayed_within = self.within.recurrence if self.within else (1.0, 1.0)
         return stability * outer, stayed * stayed_within
@@ -118,7 +118,7 @@ class Tree:
         halves: dict[Node, tuple[float, SubtypeClassifier | None]] = {}
         while len(self.splits) + 1 < count:
             leaves = self.cut(count)
-            halves = {leaf: halves.get(leaf) or _halved(leaf, self.root.search) for leaf in leaves}
+            halves = {leaf: halves.get(leaf) or self._halved(leaf) for leaf in leaves}
             leaf = max(leaves, key=lambda each: halves[each][0])
             if (classifier := halves[leaf][1]) is None:
                 return
@@ -129,21 +129,25 @@ class Tree:
             sides = (Node(children == side, searched, None, is_gap) for side in (0, 1))
             self.splits.append(Split(next(sides), next(sides), distance))
 
+    def _halved(self, leaf: Node) -> tuple[float, SubtypeClassifier | None]:
+        """The fall in the sum of squares from halving a leaf, and the classifier that does it.
+
+        Outliers have a say only where the searched samples are all the same, and then come last.
+        """
+        searched = self.root.search
+        for own, worth in ((searched.working.rows, 1), (np.arange(len(self.X)), 0)):
+            Z = self.coordinates[own[leaf.members[own]]]
+            if len(Z) > 1 and np.ptp(Z, axis=0).any():
+                centred = Z - Z.mean(axis=0)
+                classifier = searched.classifier(Z, kmeans(unit_rows(centred), 2).labels)
+                side = classifier.posterior(Z).argmax(axis=1) == 1
+                if 0 < side.mean() < 1:
+                    fall = np.square(centred[side].sum(axis=0)).sum() / side.var() / len(Z)
+                    return worth * float(fall), classifier
+        return -1.0, None
+
 
 def projected(X: Floats, members: Mask, found: Search) -> Floats:
     rows = np.flatnonzero(members)
     blocks = row_blocks((len(rows), X.shape[1]))
     return np.vstack([found.undivided.project(X[rows[block]]) for block in blocks])
-
-
-def _halved(leaf: Node, searched: Search) -> tuple[float, SubtypeClassifier | None]:
-    """The fall in the sum of squares from halving a leaf, and the classifier that does it."""
-    rows = np.flatnonzero(leaf.members[searched.working.rows])
-    if len(rows) < 2:
-        return -1.0, None
-    Z = searched.coordinates[rows] - searched.coordinates[rows].mean(axis=0)
-    classifier = searched.classifier(rows, kmeans(unit_rows(Z), 2).labels)
-    side = classifier.posterior(searched.coordinates[rows]).argmax(axis=1) == 1
-    if side.all() or not side.any():
-        return -1.0, None
-    return float(np.square(Z[side].sum(axis=0)).sum() / side.var() / len(Z)), classifier
