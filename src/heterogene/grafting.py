@@ -8,7 +8,7 @@ import numpy as np
 
 from heterogene.classifier import Classifier, Division, TreeClassifier
 from heterogene.core.arrays import Ints
-from heterogene.core.labels import number_by_size
+from heterogene.core.labels import first_members, number_by_size
 from heterogene.subtypes import Level, SubtypeTree
 
 
@@ -78,7 +78,7 @@ def _divided(level: Level, rows: Ints, inner: Level) -> Level:
 
 def _by_size(level: Level) -> Level:
     labels = number_by_size(level.labels)
-    old = level.labels[np.unique(labels, return_index=True)[1]]
+    old = level.labels[first_members(labels)]
     return replace(
         level,
         labels=labels,

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from heterogene.core.arrays import Floats, Ints, Mask
-from heterogene.core.labels import number_by_size
+from heterogene.core.labels import first_members, number_by_size
 
 CLUSTER, GROUP, SUBGROUP = LEVELS = ("cluster", "group", "subgroup")
 OK, OUTLIER = "ok", "outlier"
@@ -45,7 +45,7 @@ class Level:
         """The user's own labels, which are certain, and the same in any resample."""
         labels = number_by_size(pd.factorize(column)[0])
         # A column of whole numbers is read as floats.
-        firsts = column.iloc[np.unique(labels, return_index=True)[1]].convert_dtypes()
+        firsts = column.iloc[first_members(labels)].convert_dtypes()
         names = tuple(firsts.tolist())
         return cls(name, labels, np.ones(len(labels)), parent, names, np.ones(len(names)))
 
@@ -132,8 +132,18 @@ class SubtypeTree:
     @property
     def nodes(self) -> Ints:
         """(L, K): for each node of the finest level, the node that it lies in at each level."""
-        firsts = np.unique(self.levels[-1].labels, return_index=True)[1]
+        firsts = first_members(self.levels[-1].labels)
         return np.stack([level.labels[firsts] for level in self.levels])
+
+    def without_repeats(self) -> Self:
+        """Of the levels that coincide, only the lead, or else the coarsest."""
+        kept: list[Level] = []
+        for level in self.levels:
+            if level.parent is None or level.n_nodes > kept[-1].n_nodes:
+                kept.append(replace(level, parent=level.parent and kept[-1].name))
+            elif level is self.lead:
+                kept[-1] = replace(level, parent=kept[-1].parent)
+        return replace(self, levels=tuple(kept))
 
     def doubts(self) -> Iterator[str]:
         """A warning for each unstable node that answers a question: a cluster, or a finer one."""

@@ -106,8 +106,9 @@ def test_far_samples_are_wild_unless_they_make_a_cluster(rng):
     X = rng.normal(size=(60, 20))
     X[0] += 30
     X[1:4] -= 30
-    assert np.flatnonzero(wild_samples(X, 3)).tolist() == [0]
-    assert np.flatnonzero(wild_samples(X, 4)).tolist() == [0, 1, 2, 3]
+    ordinary = np.median(np.linalg.norm(X, axis=1))
+    assert np.flatnonzero(wild_samples(X, 3, ordinary)).tolist() == [0]
+    assert np.flatnonzero(wild_samples(X, 4, ordinary)).tolist() == [0, 1, 2, 3]
     drawn_in = with_wild_drawn_in(X, 4)
     np.testing.assert_array_equal(drawn_in[4:], X[4:])
     assert np.abs(drawn_in[:4]).max() < 3

@@ -13,6 +13,11 @@ def number_by_size(labels: Ints) -> Ints:
     return np.argsort(np.lexsort((first, -sizes)))[dense]
 
 
+def first_members(labels: Ints) -> Ints:
+    """The first position of each label, in the labels' rising order."""
+    return np.unique(labels, return_index=True)[1]
+
+
 def random_halves(n_samples: int, seed: int) -> list[Ints]:
     """The rows of two parts of a cohort, for the tunings by stability."""
     return np.array_split(np.random.default_rng(seed).permutation(n_samples), 2)

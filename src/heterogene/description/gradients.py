@@ -1,7 +1,7 @@
 """Graded divisions as gradients: each sample's place on one, and the genes that follow it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from heterogene.clinical.tables import stacked
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, Mask, row_blocks
 from heterogene.core.labels import cluster_means
-from heterogene.subtypes import OK, Level, SubtypeTree
+from heterogene.subtypes import OK, SubtypeTree
 
 _COLUMNS = {"sample": str, "level": str, "id": int, "position": float}
 # Of the variance between graded siblings, what their gradients may leave out.
@@ -27,17 +27,6 @@ class Gradients:
 
 def gradient_column(level: str, node: int) -> str:
     return f"gradient_{level}_{node}"
-
-
-def without_repeats(tree: SubtypeTree) -> SubtypeTree:
-    """Of the levels that coincide, only the lead, or else the coarsest."""
-    kept: list[Level] = []
-    for level in tree.levels:
-        if level.parent is None or level.n_nodes > kept[-1].n_nodes:
-            kept.append(replace(level, parent=level.parent and kept[-1].name))
-        elif level is tree.lead:
-            kept[-1] = replace(level, parent=kept[-1].parent)
-    return replace(tree, levels=tuple(kept))
 
 
 def _ends(centres: Floats, sizes: Ints) -> Iterator[int]:
@@ -84,7 +73,7 @@ def find_gradients(cohort: Cohort, tree: SubtypeTree) -> Gradients | None:
     """
     if all(level.distinct is None for level in tree.levels):
         return None
-    X, tree, places, correlations = cohort.values, without_repeats(tree), [], {}
+    X, tree, places, correlations = cohort.values, tree.without_repeats(), [], {}
     for level in tree.levels:
         if level.distinct is None or level.distinct.all():
             continue

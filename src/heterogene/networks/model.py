@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
-from heterogene.core.labels import one_hot
+from heterogene.core.labels import first_members, one_hot
 from heterogene.networks.linalg import combine, inverse, outer
 
 
@@ -108,7 +108,7 @@ class NestedModel:
     def renumbered(self, tree: Ints) -> Self:
         """The same model, with the node called `self.tree[l, k]` now called `tree[l, k]`."""
         levels = [
-            networks[old[np.unique(new, return_index=True)[1]]]
+            networks[old[first_members(new)]]
             for networks, old, new in zip(self.levels, self.tree, tree, strict=True)
         ]
         order = np.argsort(tree[-1])

@@ -11,7 +11,7 @@ import pandas as pd
 
 from heterogene.cohort import Cohort
 from heterogene.core.arrays import Floats, Ints, Mask
-from heterogene.core.labels import number_by_size
+from heterogene.core.labels import first_members, number_by_size
 from heterogene.core.parallel import single_threaded, spawn_seeds
 from heterogene.errors import InputError
 from heterogene.grafting import ClassifiedTree
@@ -206,11 +206,11 @@ def _networks(
             f"samples (about {supported} are well supported): they will miss weak edges."
         )
     # The estimator numbers the nodes anew.
-    firsts = np.unique(tree[SUBGROUP].labels, return_index=True)[1]
+    firsts = first_members(tree[SUBGROUP].labels)
     subgroup_of = np.argsort(fitted.labels_[firsts])[fitted.edges_[SUBGROUP]]
     edges = fitted.edges_.assign(subgroup=subgroup_of + 1)
     edges = edges.sort_values(SUBGROUP, kind="stable", ignore_index=True)
-    firsts = np.unique(tree[GROUP].labels, return_index=True)[1]
+    firsts = first_members(tree[GROUP].labels)
     precisions = fitted.group_precisions_[fitted.group_labels_[firsts]]
     group_edges = edge_list(GROUP, precisions, pd.Index(fitted.feature_names_in_))
     return Networks(whole, panel, fitted, edges, group_edges, tuple(filter(None, said)))

@@ -8,6 +8,7 @@ import numpy as np
 
 from heterogene.core.arrays import Floats, Ints
 from heterogene.core.genes import GeneStatistics
+from heterogene.core.labels import first_members
 from heterogene.core.parallel import run_attempts, spawn_seeds
 from heterogene.numerics.components import principal_scores
 from heterogene.numerics.gaps import distinct_parts
@@ -73,7 +74,7 @@ def with_separation(tree: SubtypeTree, X: Floats) -> SubtypeTree:
             siblings = np.flatnonzero(parents == parent)
             own = _distinct_parts(X, level.labels, siblings)
             distinct[siblings] = np.bincount(own)[own] == 1
-            parts[siblings] = siblings[np.unique(own, return_index=True)[1]][own]
+            parts[siblings] = siblings[first_members(own)][own]
         levels.append(replace(level, distinct=distinct, n_parts=len(set(parts))))
     return replace(tree, levels=tuple(levels))
 

@@ -9,13 +9,13 @@ _WILD = 3.0  # times an ordinary sample's distance from the centre
 _ODD, _ODD_DEVIATIONS = np.log(1.3), 7.0
 
 
-def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float | None = None) -> Mask:
+def wild_samples(centred: Floats, smallest_cluster: int, ordinary: float) -> Mask:
     """Samples far from the centre, with too few others nearby to make a cluster.
 
-    `ordinary` is the distance to compare with: the median one, unless it is given.
+    `ordinary` is the distance from the centre to compare with.
     """
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    limit = _WILD * (np.median(lengths) if ordinary is None else ordinary)
+    limit = _WILD * ordinary
     wild: Mask = lengths > limit
     if wild.any():
         neighbours = (euclidean_distances(centred[wild], centred) <= limit).sum(axis=1)

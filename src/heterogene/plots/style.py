@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from heterogene.core.arrays import Floats, Ints
-from heterogene.description.gradients import without_repeats
 from heterogene.errors import InputError
 from heterogene.findings import Findings
 from heterogene.subtypes import CLUSTER, LEVELS, Level
@@ -99,7 +98,7 @@ def level_name(partition: str, level: int) -> str:
 
 def shown_levels(findings: Findings) -> list[Level]:
     """The levels that divide the samples, coarsest first, less those that repeat another."""
-    return [level for level in without_repeats(findings.subtypes).levels if level.n_nodes > 1]
+    return [level for level in findings.subtypes.without_repeats().levels if level.n_nodes > 1]
 
 
 def main_level(findings: Findings) -> Level:

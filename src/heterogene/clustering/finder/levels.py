@@ -26,7 +26,8 @@ def evidence(tree: Tree, together: Floats) -> pd.DataFrame:
     search, rows = tree.root.search, tree.root.search.working.rows
     distances, records = euclidean_distances(search.coordinates), []
     for k in range(1, len(tree.splits) + 2):
-        labels, stability = labels_of(tree.cut(k)), _least_stability(tree.cut(k))
+        cut = tree.cut(k)
+        labels, stability = labels_of(cut), _least_stability(cut)
         agreement = improve(together, labels[rows], max_sweeps=0).expected_ari
         is_sound = k <= tree.n_kept + 1 and stability >= LEAST_STABILITY
         records.append(

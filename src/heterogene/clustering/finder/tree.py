@@ -20,7 +20,7 @@ class Node:
     """The `members` of a node among all samples, and the search whose split made it.
 
     `within` is the node that was searched, and `is_distinct` whether a gap parts it from its twin.
-    If none does, `continuum` has all the samples from which no gap parts it.
+    `continuum` has all the samples from which no gap parts it, if they are more than its members.
     """
 
     members: Mask
@@ -28,6 +28,11 @@ class Node:
     within: "Node | None" = None
     is_distinct: bool = False
     continuum: Mask | None = None
+
+    @property
+    def reach(self) -> Mask:
+        """Its members, and the rest of its continuum."""
+        return self.members if self.continuum is None else self.continuum
 
     @cached_property
     def recurrence(self) -> tuple[float, Floats]:
@@ -92,25 +97,19 @@ class Tree:
 
         # Two ends of a bent gradient can share a node, so what lies between them must have a say.
         Z, labels = found.coordinates, children[found.working.rows]
-        continuum = node.members if node.continuum is None else node.continuum
         outside = np.isin(np.arange(len(self.X)), self.root.search.working.rows) & ~node.members
-        if (outside & continuum).any():
-            bridge = projected(self.X, outside & continuum, found)
+        if (between := outside & node.reach).any():
+            bridge = projected(self.X, between, found)
             Z, labels = (
                 np.vstack([Z, bridge]),
                 np.r_[labels, classifier.posterior(bridge).argmax(1)],
             )
-        splits, around = [], dict[frozenset[int], Mask]()
+        splits, nodes = [], dict[frozenset[int], Node]()
         for merge in reversed(merge_order(Z, labels)):
-            own = around.get(merge.first | merge.second, continuum)
-            sides = []
+            around = None if merge.is_gap else nodes.get(merge.first | merge.second, node).reach
             for side in (merge.first, merge.second):
-                members = np.isin(children, list(side))
-                around[side] = members if merge.is_gap else own
-                sides.append(
-                    Node(members, found, node, merge.is_gap, None if merge.is_gap else own)
-                )
-            splits.append(Split(sides[0], sides[1], merge.distance))
+                nodes[side] = Node(np.isin(children, list(side)), found, node, merge.is_gap, around)
+            splits.append(Split(nodes[merge.first], nodes[merge.second], merge.distance))
         return splits
 
     def force(self, count: int) -> None:

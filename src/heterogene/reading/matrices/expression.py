@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from heterogene.cohort import COUNTS, Cohort
+from heterogene.cohort import COUNTS, Aliases, Cohort
 from heterogene.core.arrays import Floats
 from heterogene.core.wording import counted, examples
 from heterogene.errors import InputError
@@ -19,7 +19,7 @@ from heterogene.reading.matrices.matrix import Axis, Details, Matrix, as_text
 from heterogene.reading.matrices.measures import with_one_measure
 from heterogene.reading.matrices.orientation import Orientation
 from heterogene.reading.names import vocabulary
-from heterogene.reading.names.genes import Aliases, before_date, date_like, split_names
+from heterogene.reading.names.genes import before_date, date_like, split_names
 from heterogene.reading.names.samples import match_ids
 from heterogene.reading.names.vocabulary import plain
 from heterogene.reading.text.numbers import MISSING

@@ -1,14 +1,12 @@
 """Matching genes by symbol, Ensembl id or alias."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
 
+from heterogene.cohort import Aliases
 from heterogene.core.wording import counted, examples
 from heterogene.reading.text.numbers import MISSING_NUMBER
-
-Aliases: TypeAlias = Mapping[str, Sequence[str]]
 
 _VERSIONED = re.compile(r"(ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+")
 # TCGA's legacy files write `TP53|7157`, and DepMap `TP53 (7157)`.
